@@ -1,0 +1,1 @@
+"""Verdicts on edits, diffs and shell commands, and the sandbox. Internal."""

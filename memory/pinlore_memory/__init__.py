@@ -1,0 +1,1 @@
+"""Records, layers, lifecycle, recall, consolidation and import. Internal: knows no protocol."""

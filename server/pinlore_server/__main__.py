@@ -1,0 +1,3 @@
+from pinlore_server.main import main
+
+main()
