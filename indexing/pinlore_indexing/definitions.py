@@ -1,0 +1,271 @@
+"""Walks a syntax tree for its definitions, as a language's table describes them."""
+
+from functools import cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from pinlore_indexing import naming
+from pinlore_indexing.languages import Language
+
+DEEPEST_NESTING = 100
+"""Definitions nested more deeply than this are not symbols."""
+
+_FUNCTION_VALUES = ("arrow_function", "function_expression", "generator_function", "function_definition")
+_TABLE_VALUES = ("object", "table_constructor")
+_VALUE_SHELLS = ("parenthesized_expression", "as_expression", "satisfies_expression", "expression_list")
+_BARE_BODIES = ("class_body", "enum_class_body", "function_body", "block", "getter", "setter")
+_SIBLING_PREFIXES = ("attribute_item", "decorator")
+_REBINDINGS = ("import_statement", "import_from_statement", "delete_statement", "augmented_assignment")
+
+
+class Definition(NamedTuple):
+    """One place where a name is defined."""
+
+    name: str
+    kind: str
+    node: Node
+    """The function, class or type itself: for `const f = () => 1`, the arrow function."""
+    name_node: Node
+    extent: tuple[Node, ...]
+    """All of its code, in order: decorators and modifiers, then the defining node."""
+    outer: Node
+    """The statement, if it defines nothing else; otherwise the defining node."""
+    bodies: tuple[Node, ...]
+    """The parts of the extent that are not its heading."""
+    owner: str
+    """The node type that it is a member of."""
+    section: str
+    """The last `private:` or the like before it."""
+    local: bool
+    """Whether it is inside a function."""
+
+
+class _Scope:
+    __slots__ = ("local", "owner", "prefix", "section")
+
+    def __init__(self, prefix: str = "", owner: str = "", local: bool = False) -> None:
+        self.prefix, self.owner, self.local = prefix, owner, local
+        self.section = "private" if owner == "class_specifier" else ""
+
+
+def definitions(language: Language, root: Node, source: bytes) -> list[Definition]:
+    """Every definition, in the order of the source."""
+    walk = _Walk(language, source)
+    walk.search(root, _Scope(), 0)
+    return walk.found
+
+
+@cache
+def _roles(language: Language) -> dict[str, str]:
+    columns = {
+        "through": language.through + " ERROR",
+        "wrapper": language.wrappers,
+        "function": language.functions,
+        "class": language.classes,
+        "type": language.types,
+        "value": language.values,
+        "namespace": language.namespaces,
+        "prefix": " ".join(_SIBLING_PREFIXES),
+        "section": {"cpp": "access_specifier", "ruby": "identifier"}.get(language.name, ""),
+        "rebinding": " ".join(_REBINDINGS) if language.name == "python" else "",
+    }
+    return {node_type: role for role, types in columns.items() for node_type in types.split()}
+
+
+class _Walk:
+    def __init__(self, language: Language, source: bytes) -> None:
+        self.language, self.source, self.roles = language, source, _roles(language)
+        self.found: list[Definition] = []
+        self.known: dict[str, Definition] = {}
+
+    def search(self, parent: Node, scope: _Scope, depth: int) -> None:
+        if depth > DEEPEST_NESTING:
+            return
+        lead: tuple[Node, ...] = ()
+        for node in parent.named_children:
+            role = self.roles.get(node.type)
+            if role == "prefix":
+                lead += (node,)
+            elif role:
+                self._visit(node, role, scope, lead, node, depth)
+                lead = ()
+            elif lead and not node.is_extra:
+                lead = ()
+
+    def _visit(
+        self, node: Node, role: str, scope: _Scope, lead: tuple[Node, ...], outer: Node, depth: int
+    ) -> None:
+        if role == "through":
+            section = scope.section
+            self.search(node, scope, depth + 1)
+            if node.type == "singleton_class":
+                scope.section = section
+        elif role == "wrapper":
+            self._unwrap(node, scope, lead, outer, depth + 1)
+        elif role == "section":
+            if (word := naming.text(node)) in ("public", "protected", "private"):
+                scope.section = word
+        elif role == "rebinding":
+            self._rebind(node, scope)
+        else:
+            self._define(node, role, scope, lead, outer, depth + 1)
+
+    def _unwrap(self, wrapper: Node, scope: _Scope, lead: tuple[Node, ...], outer: Node, depth: int) -> None:
+        if depth > DEEPEST_NESTING:
+            return
+        inner = []
+        for child in wrapper.children:
+            role = self.roles.get(child.type) if child.is_named else None
+            if role and role not in ("prefix", "section"):
+                inner.append((child, role))
+            elif child.type == "call_expression" and not lead:
+                self._search_module_function(child, scope, depth)
+            elif lead or wrapper.type == "export_statement":
+                if child == wrapper.child_by_field_name("value") and child.type != "identifier":
+                    self._add([("default", lead[-1])], "value", child, child, scope, lead, outer, depth)
+                    return
+                lead += () if inner or child.is_extra or child.type == "(" else (child,)
+            elif not inner and not child.is_extra:
+                lead = (child,)
+        for child, role in inner:
+            self._visit(child, role, scope, lead, outer if len(inner) == 1 else child, depth)
+
+    def _search_module_function(self, call: Node, scope: _Scope, depth: int) -> None:
+        """A script wrapped in `(function () { ... })()` names its symbols as if it were not."""
+        callee = call.child_by_field_name("function")
+        if callee and callee.type == "parenthesized_expression":
+            arguments = call.child_by_field_name("arguments")
+            for function in callee.named_children + (arguments.named_children if arguments else []):
+                if function.type in _FUNCTION_VALUES and (body := function.child_by_field_name("body")):
+                    self.search(body, scope, depth + 1)
+
+    def _define(
+        self, node: Node, role: str, scope: _Scope, lead: tuple[Node, ...], outer: Node, depth: int
+    ) -> None:
+        value = _value(node) if role == "value" else None
+        if scope.local and role == "value" and not (value and value.type in _FUNCTION_VALUES):
+            return
+        if self.language.name in ("c", "cpp"):
+            if node.type.endswith("_specifier") and not node.child_by_field_name("body"):
+                return
+            inline = node.child_by_field_name("type")
+            if inline and inline.child_by_field_name("body"):  # typedef struct point { ... } point_t;
+                self._define(inline, self.roles.get(inline.type, "type"), scope, (), inline, depth + 1)
+        names = naming.names(self.language.name, node)
+        if node.type == "namespace_definition" and not names and (body := node.child_by_field_name("body")):
+            self.search(body, scope, depth)
+        self._add(names, role, node, value, scope, lead, outer, depth)
+
+    def _add(
+        self,
+        names: list[tuple[str, Node]],
+        role: str,
+        node: Node,
+        value: Node | None,
+        scope: _Scope,
+        lead: tuple[Node, ...],
+        outer: Node,
+        depth: int,
+    ) -> None:
+        itself = node
+        if value and value.type in (*_FUNCTION_VALUES, "class"):
+            itself, role = value, "class" if value.type == "class" else "function"
+        bodies = (value,) if value and role == "value" else _bodies(itself)
+        for name, name_node in names:
+            kind = _kind(role, name, node, name_node, scope)
+            if kind == "variable" and not self._is_worth_naming(node, name, value):
+                continue
+            # What is assigned to `module.exports` is the file's own.
+            is_exports = name == "exports" and kind == "variable" and bool(value)
+            if node.type != "impl_item" and not is_exports:
+                found = Definition(
+                    scope.prefix + name, kind, itself, name_node, (*lead, node), outer, bodies,
+                    scope.owner, scope.section, scope.local,
+                )  # fmt: skip
+                self.found.append(found)
+                self.known[found.name] = found
+            prefix = scope.prefix if is_exports else f"{scope.prefix}{name}."
+            self._search_members(role, itself, bodies, prefix, scope, depth)
+
+    def _is_worth_naming(self, node: Node, name: str, value: Node | None) -> bool:
+        """Entries of a table of data, and assignments to other objects, would drown the symbols."""
+        if node.type in ("pair", "field"):
+            return False
+        if node.type == "assignment_expression":
+            is_export = naming.text(node).startswith(("exports.", "module.exports"))
+            return is_export or name in self.known or bool(value and value.type == "object")
+        return True
+
+    def _search_members(
+        self, role: str, node: Node, bodies: tuple[Node, ...], prefix: str, scope: _Scope, depth: int
+    ) -> None:
+        if role == "function":
+            for body in bodies:
+                start, end = body.byte_range
+                if any(self.source.find(word, start, end) >= 0 for word in self.language.nested):
+                    self.search(body, _Scope(prefix, "", local=True), depth)
+            return
+        owner = "trait impl" if node.type == "impl_item" and node.child_by_field_name("trait") else node.type
+        if node.type in ("type_spec", "type_alias"):
+            bodies = (node,)
+        elif node.type == "type_definition" and (inline := node.child_by_field_name("type")):
+            bodies = () if inline.child_by_field_name("name") else _bodies(inline)
+        for body in bodies:
+            if role != "value" or body.type in _TABLE_VALUES:
+                self.search(body, _Scope(prefix, owner, scope.local), depth)
+
+    def _rebind(self, statement: Node, scope: _Scope) -> None:
+        """An import, `del` or `+=` that replaces a symbol is one more definition of it."""
+        targets = statement.children_by_field_name("name") or statement.named_children[:1]
+        if targets and targets[0].type == "expression_list":
+            targets = targets[0].named_children
+        for target in targets if self.known else ():
+            at = target.child_by_field_name("alias") or target
+            if earlier := self.known.get(scope.prefix + naming.text(at)):
+                extent = (
+                    (statement,) if statement.type == "augmented_assignment" else (statement.children[0], at)
+                )
+                bodies = tuple(statement.children_by_field_name("right"))
+                self.found.append(
+                    earlier._replace(
+                        node=statement, name_node=at, extent=extent, outer=statement, bodies=bodies
+                    )
+                )
+
+
+def _kind(role: str, name: str, node: Node, name_node: Node, scope: _Scope) -> str:
+    if role == "function" or (role == "value" and naming.is_prototype(node, name_node)):
+        is_member = scope.owner not in ("", "namespace_definition", "mod_item", "internal_module", "module")
+        return "method" if is_member or "." in name else "function"
+    if role == "value":
+        is_constant = (
+            (name.isupper() and node.type != "property_declaration")
+            or node.type.startswith("const_")
+            or name_node.type == "constant"
+        )
+        return "constant" if is_constant and node.type not in ("pair", "field") else "variable"
+    return role
+
+
+def _value(node: Node) -> Node | None:
+    """What a constant or variable is set to."""
+    holder = node.child_by_field_name("declarator") or node
+    value = holder.child_by_field_name("value") or holder.child_by_field_name("right")
+    if value is None:
+        value = next((b for a, b in pairwise(node.children) if a.type == "="), None)
+    inner = value
+    while inner and inner.type in _VALUE_SHELLS and inner.named_child_count:
+        inner = inner.named_child(0)
+    return inner if inner and inner.type in (*_FUNCTION_VALUES, *_TABLE_VALUES, "class") else value
+
+
+def _bodies(node: Node) -> tuple[Node, ...]:
+    if body := node.child_by_field_name("body"):
+        if node.type == "function_definition" and (before := body.prev_named_sibling):
+            return (before, body) if before.type == "field_initializer_list" else (body,)
+        return (body,)
+    if node.type in ("preproc_function_def", "indexer_declaration"):
+        return (*node.children_by_field_name("value"), *node.children_by_field_name("accessors"))
+    return tuple(child for child in node.named_children if child.type in _BARE_BODIES)

@@ -1,0 +1,250 @@
+"""The symbols of one source file."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from pinlore_indexing import naming
+from pinlore_indexing.definitions import Definition, definitions
+from pinlore_indexing.languages import Language, language_of, parse
+
+LARGEST_SOURCE = 2_000_000
+"""Bytes. A larger file takes only path anchors."""
+
+_ECMASCRIPT = ("javascript", "typescript", "tsx")
+_LONGEST_SIGNATURE = 300
+
+
+class Span(NamedTuple):
+    """Lines count from zero, columns are UTF-8 bytes, and the end is exclusive."""
+
+    start_line: int
+    start_column: int
+    end_line: int
+    end_column: int
+
+    def contains(self, line: int, column: int) -> bool:
+        """A cursor just after the last character is still inside."""
+        return self[:2] <= (line, column) <= self[2:]
+
+
+def span_of(first: Node, last: Node | None = None) -> Span:
+    return Span(*first.start_point, *(last or first).end_point)
+
+
+class Symbol:
+    """Everything in a file that defines one name: overloads, a getter and its setter, redefinitions."""
+
+    __slots__ = ("_outline", "definitions", "kind", "name")
+
+    def __init__(self, outline: "Outline", first: Definition) -> None:
+        self._outline = outline
+        self.name = first.name
+        """Dotted in every language: `Outer.inner`."""
+        self.kind = first.kind
+        """function, method, class, type, constant, variable or namespace."""
+        self.definitions = [first]
+
+    def __repr__(self) -> str:
+        return f"<{self.kind} {self.name}>"
+
+    @property
+    def short_name(self) -> str:
+        return self.name.rpartition(".")[2]
+
+    @property
+    def parent(self) -> str:
+        """The name of what it belongs to, or the empty string."""
+        return self.name.rpartition(".")[0]
+
+    @property
+    def nodes(self) -> list[Node]:
+        return [definition.node for definition in self.definitions]
+
+    @property
+    def main(self) -> Definition:
+        """The definition to point at: the first with a body, so not a prototype."""
+        return next((each for each in self.definitions if each.bodies), self.definitions[0])
+
+    @property
+    def span(self) -> Span:
+        """The main definition, with its decorators."""
+        return _span(self.main)
+
+    @property
+    def spans(self) -> list[Span]:
+        return [_span(definition) for definition in self.definitions]
+
+    @property
+    def name_span(self) -> Span:
+        return span_of(self.main.name_node)
+
+    @property
+    def has_errors(self) -> bool:
+        return any(node.has_error for definition in self.definitions for node in definition.extent)
+
+    @property
+    def local(self) -> bool:
+        """Whether it is defined inside a function."""
+        return self.definitions[0].local
+
+    @property
+    def public(self) -> bool:
+        """Whether its own modifiers or name offer it to other code, whatever its parent's say."""
+        return not self.local and any(self._is_public(definition) for definition in self.definitions)
+
+    @property
+    def signature(self) -> str:
+        """Its heading on one line, for display."""
+        main = self.main
+        *lead, last = main.extent
+        end = last.end_byte
+        if main.bodies and (before := main.bodies[0].prev_sibling):
+            while before.is_extra and before.prev_sibling:
+                before = before.prev_sibling
+            end = before.end_byte
+        pieces = [naming.text(node) for node in lead if node.type not in ("decorator", "attribute_item")]
+        pieces.append(self._outline.source[last.start_byte : end].decode(errors="replace"))
+        heading = " ".join(" ".join(pieces).split())
+        heading = heading.replace("( ", "(").replace(", )", ")").replace(" )", ")")
+        return heading.removesuffix("=>").rstrip(" :=;")[:_LONGEST_SIGNATURE]
+
+    @property
+    def text(self) -> str:
+        """The whole lines of all its definitions."""
+        lines = self._outline.lines
+        numbers = sorted({n for span in self.spans for n in range(span.start_line, span.end_line + 1)})
+        return b"\n".join(lines[n] for n in numbers).decode(errors="replace").rstrip("\n") + "\n"
+
+    def _is_public(self, definition: Definition) -> bool:
+        outline = self._outline
+        language = outline.language.name
+        words = set() if language in ("python", "go") else _modifiers(definition)
+        if language in _ECMASCRIPT and not definition.owner and outline.exports is not None:
+            return "export" in words or self.name.partition(".")[0] in outline.exports
+        return naming.is_public(language, self.short_name, words, definition.owner, definition.section)
+
+
+class Outline:
+    """A parsed file. Its symbols are found when they are first asked for."""
+
+    def __init__(self, language: Language, source: bytes) -> None:
+        self.language = language
+        self.source = source
+        """UTF-8 with `\\n` line ends, whatever the file has. The tree's offsets are into this."""
+        self.tree = parse(language, source)
+
+    @property
+    def has_errors(self) -> bool:
+        """True of half-typed code, and of valid syntax that is newer than the grammar."""
+        return self.tree.root_node.has_error
+
+    @cached_property
+    def lines(self) -> list[bytes]:
+        return self.source.split(b"\n")
+
+    @cached_property
+    def symbols(self) -> list[Symbol]:
+        """In the order of the source, so a class comes before its members."""
+        return list(self._by_name.values())
+
+    def find(self, name: str) -> Symbol | None:
+        return self._by_name.get(name)
+
+    def members(self, symbol: Symbol | None) -> list[Symbol]:
+        """A symbol's direct members. Those of None are the symbols that belong to no other here."""
+        return self._members.get(symbol.name if symbol else "", [])
+
+    def at(self, line: int, column: int) -> Symbol | None:
+        """The innermost symbol around a position."""
+        around = [(span, s) for s in self.symbols for span in s.spans if span.contains(line, column)]
+        named = [symbol for _, symbol in around if symbol.name_span.contains(line, column)]
+        if named or not around:
+            return named[-1] if named else None
+        return max(around, key=lambda pair: (pair[0][:2], -pair[0].end_line, -pair[0].end_column))[1]
+
+    def may_hide(self, name: str) -> bool:
+        """Whether a symbol that is not found may only be hidden by a syntax error, and not removed."""
+        if not self.has_errors:
+            return False
+        word = name.rpartition(".")[2].encode()
+        start = self.source.find(word) if word else -1
+        while start >= 0:
+            end = start + len(word)
+            beside = self.source[max(start - 1, 0) : start] + self.source[end : end + 1]
+            if not any(chr(byte).isalnum() or byte == 95 for byte in beside) and self._in_doubt(start, end):
+                return True
+            start = self.source.find(word, end)
+        return False
+
+    @cached_property
+    def exports(self) -> set[str] | None:
+        """The words in a JavaScript module's export statements; None for a script, which hides nothing."""
+        words: set[str] | None = None
+        for statement in self.tree.root_node.named_children:
+            start = self.source[statement.start_byte : statement.start_byte + 14]
+            if statement.type == "export_statement" or start.startswith((b"exports.", b"module.exports")):
+                words = words or set()
+                if not statement.child_by_field_name("declaration"):
+                    spaced = "".join(c if c.isalnum() or c in "_$" else " " for c in naming.text(statement))
+                    words.update(spaced.split())
+        return words
+
+    def _in_doubt(self, start: int, end: int) -> bool:
+        node = self.tree.root_node.descendant_for_byte_range(start, end)
+        if node is None or node.start_point[0] != node.end_point[0]:
+            return True  # Swallowed by an unclosed string or comment.
+        if "comment" in node.type:
+            return False
+        symbol = self.at(*node.start_point)
+        return symbol is None or symbol.has_errors or symbol.name_span.contains(*node.start_point)
+
+    @cached_property
+    def _by_name(self) -> dict[str, Symbol]:
+        symbols: dict[str, Symbol] = {}
+        for definition in definitions(self.language, self.tree.root_node, self.source):
+            if definition.name in symbols:
+                symbols[definition.name].definitions.append(definition)
+            else:
+                symbols[definition.name] = Symbol(self, definition)
+        return symbols
+
+    @cached_property
+    def _members(self) -> dict[str, list[Symbol]]:
+        members: dict[str, list[Symbol]] = {}
+        for symbol in self.symbols:
+            parent = symbol.parent
+            while parent and parent not in self._by_name:
+                parent = parent.rpartition(".")[0]
+            members.setdefault(parent, []).append(symbol)
+        return members
+
+
+def outline(path: str, text: str) -> Outline | None:
+    """Parse a file's text. None if its language has no symbols, or it is too large."""
+    language = language_of(path)
+    if language is None or len(text) > LARGEST_SOURCE:
+        return None
+    return Outline(language, source_bytes(text))
+
+
+def source_bytes(text: str) -> bytes:
+    """Text as UTF-8 with `\\n` line ends. Every line and column stays where it was."""
+    return text.encode(errors="replace").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+
+
+def _span(definition: Definition) -> Span:
+    first, outer = definition.extent[0], definition.outer
+    has_prefix = first.type in ("decorator", "attribute_item") and first.start_byte < outer.start_byte
+    return span_of(first if has_prefix else outer, outer)
+
+
+def _modifiers(definition: Definition) -> set[str]:
+    """The keywords before a definition's name."""
+    words = set()
+    *lead, node = definition.extent
+    for part in lead + [c for c in node.children if c.end_byte <= definition.name_node.start_byte]:
+        for piece in part.children or [part]:
+            words.add(naming.text(piece))
+    return words
