@@ -63,6 +63,7 @@ def _starts_part(piece: str, index: int) -> bool:
 def _separate_unspaced(text: str) -> str:
     """Normalise the text, and spell each run of an unspaced script as spaced pairs."""
     import unicodedata
+    from itertools import pairwise
 
     pieces: list[str] = []
     run: list[str] = []
@@ -73,7 +74,7 @@ def _separate_unspaced(text: str) -> str:
             run.append(character)
             continue
         if run:
-            pairs = [first + second for first, second in zip(run, run[1:], strict=False)]
+            pairs = [first + second for first, second in pairwise(run)]
             pieces.append(f" {' '.join(pairs or run)} ")
             run = []
         pieces.append(character)

@@ -1,0 +1,173 @@
+"""Whether two texts contradict or repeat each other.
+
+This goes by what the words say, never by similarity: to an embedder a contradiction looks more
+like its opposite than a restatement does.
+"""
+
+from pinlore_memory.conflicts.claims import ORDER, RIVALS, Claim, claims, wording
+
+
+def is_repeat(first: str, second: str) -> bool:
+    """Whether the texts differ only in case, punctuation and grammar, so that merging loses nothing."""
+    words = wording(first)
+    return words == wording(second) and (bool(words[0]) or first.strip() == second.strip())
+
+
+def resembles(first: str, second: str) -> bool:
+    """Whether the texts seem to make the same claims. Good for a warning, not for a merge."""
+    gists = [{(c.negative, c.topic, c.choices, c.numbers) for c in claims(text)} for text in (first, second)]
+    return bool(gists[0]) and gists[0] == gists[1] and not contradiction(first, second)
+
+
+def contradiction(first: str, second: str) -> str:
+    """Why the texts cannot both hold, or the empty string."""
+    ours, theirs = claims(first), claims(second)
+    if not _same_field(ours, theirs):
+        return ""
+    # A claim that both make is common ground, even if one of them goes on to qualify it.
+    for a in (claim for claim in ours if claim not in theirs):
+        for b in (claim for claim in theirs if claim not in ours):
+            if reason := _clash(a, b):
+                return reason
+    return ""
+
+
+def _same_field(ours: tuple[Claim, ...], theirs: tuple[Claim, ...]) -> bool:
+    """Two long texts that meet in a single clause are about different things."""
+    a, b = ({stem for claim in text for stem in _stems(claim)} for text in (ours, theirs))
+    return min(len(a), len(b)) <= 2 * len(a & b) + 2
+
+
+def _clash(a: Claim, b: Claim) -> str:
+    if a.negative != b.negative:
+        denial, assertion = (a, b) if a.negative else (b, a)
+        return "one rules out what the other asks for" if _denies(denial, assertion) else ""
+    if a.negative:
+        return ""  # Two prohibitions can always both be kept.
+    return _rival_choices(a, b) or _rival_numbers(a, b) or _rival_answers(a, b) or _rival_orders(a, b)
+
+
+def _denies(denial: Claim, assertion: Claim) -> bool:
+    denied, asserted = _stems(denial), _stems(assertion)
+    shared = denied & asserted
+    if denial.numbers and assertion.numbers and not denial.numbers & assertion.numbers:
+        return False
+    if _rivals(denial, assertion):
+        return False  # "Do not use tabs" agrees with "use spaces".
+    if denied <= asserted:
+        answers = {word.stem for word in assertion.words if word.opener} | assertion.choices
+        return len(asserted) <= 3 * len(shared) + (1 if shared & answers else -1)
+    if asserted <= denied:
+        return len(shared) >= 3 * len(denied - asserted)
+    return len(shared) >= 3 * len(denied - asserted) >= len(asserted - denied) and not _contrasted(
+        denial, assertion
+    )
+
+
+def _rival_choices(a: Claim, b: Claim) -> str:
+    rivals = _rivals(a, b)
+    if not rivals:
+        return ""
+    if any(ours in ORDER for ours, _ in rivals) and _mirrored(a, b):
+        return ""
+    apart = {choice for pair in rivals for choice in pair}
+    # "JSON keys are camelCase" and "YAML keys are snake_case" differ in subject as well as in answer.
+    if len(rivals) > 1 and any(a.words[0].stem in pair or b.words[0].stem in pair for pair in rivals):
+        return ""
+    # "JSON files are sorted" and "YAML files are sorted" differ in subject only.
+    if all(_is_subject(a, ours) and _is_subject(b, theirs) for ours, theirs in rivals):
+        return ""
+    if not _same_subject(_without(a, apart), _without(b, apart)):
+        return ""
+    ours, theirs = min(rivals)
+    return f"they choose differently: {_spelling(a, ours)} or {_spelling(b, theirs)}"
+
+
+def _rival_numbers(a: Claim, b: Claim) -> str:
+    ours, theirs = a.numbers - b.numbers, b.numbers - a.numbers
+    comparable = {dimension for dimension, _ in ours} & {dimension for dimension, _ in theirs}
+    bounds = [{"max", "min"} & claim.topic for claim in (a, b)]
+    if not comparable or (all(bounds) and bounds[0] != bounds[1]) or _rivals(a, b):
+        return ""
+    if not _same_subject(_without(a, bounds[0]), _without(b, bounds[1])):
+        return ""
+    return "they give different numbers"
+
+
+def _rival_answers(a: Claim, b: Claim) -> str:
+    """The same sentence with another name in the place of its answer."""
+    ours = [word for word in a.words if word.stem not in _stems(b)]
+    theirs = [word for word in b.words if word.stem not in _stems(a)]
+    if not (0 < len(ours) <= 2 and 0 < len(theirs) <= 2 and _stems(a) & _stems(b)) or a.numbers != b.numbers:
+        return ""
+    x, y = ours[0], theirs[0]
+    same_question = x.opener == y.opener or bool({x.opener, y.opener} & {"use", "uses", "is", "are"})
+    if not (x.opener and y.opener and same_question) or (x.stem in RIVALS and y.stem in RIVALS):
+        return ""  # Known choices that are no rivals answer different questions.
+    if x.stem in y.stem or y.stem in x.stem:
+        return ""
+    both_lead = a.words[0] == x and b.words[0] == y and len(ours) == len(theirs) == 1
+    if both_lead or all(word.is_name or word.stem in RIVALS for word in ours + theirs):
+        return f"they choose differently: {x.spelling} or {y.spelling}"
+    return ""
+
+
+def _rival_orders(a: Claim, b: Claim) -> str:
+    """`X before Y` against `Y before X`."""
+    linked = ORDER & a.choices & b.choices
+    return "they give opposite orders" if linked and _stems(a) == _stems(b) and _mirrored(a, b) else ""
+
+
+def _mirrored(a: Claim, b: Claim) -> bool:
+    """Whether what stands before `before` or `after` in one stands behind it in the other."""
+    (a_left, a_right), (b_left, b_right) = _sides(a), _sides(b)
+    return bool((a_left - a_right) & b_right) and bool((a_right - a_left) & b_left)
+
+
+def _same_subject(a: Claim, b: Claim) -> bool:
+    """One says all that the other does, or they share most words and do not set any against each other."""
+    ours, theirs = _stems(a), _stems(b)
+    shared = ours & theirs
+    if ours <= theirs or theirs <= ours:
+        return len(ours ^ theirs) <= len(shared) + 1
+    return len(shared) >= max(2, len(ours - theirs), len(theirs - ours)) and not _contrasted(a, b)
+
+
+def _contrasted(a: Claim, b: Claim) -> bool:
+    """Whether each has a word of its own in the same place, as in `read timeout` and `connect timeout`."""
+    shared = _stems(a) & _stems(b)
+
+    def places(claim: Claim) -> set[tuple[str, str]]:
+        stems = ["^", *(word.stem for word in claim.words), "$"]
+        own = [index for index in range(1, len(stems) - 1) if stems[index] not in shared]
+        return {("after", stems[i - 1]) for i in own} | {("before", stems[i + 1]) for i in own}
+
+    return bool(places(a) & places(b))
+
+
+def _rivals(a: Claim, b: Claim) -> set[tuple[str, str]]:
+    return {(x, y) for x in a.choices - b.choices for y in (b.choices - a.choices) & RIVALS[x]}
+
+
+def _is_subject(claim: Claim, stem: str) -> bool:
+    first = claim.words[0]
+    return first.stem == stem and not first.opener and len(claim.words) > 2
+
+
+def _sides(claim: Claim) -> tuple[set[str], set[str]]:
+    stems = [word.stem for word in claim.words]
+    link = next(index for index, stem in enumerate(stems) if stem in ORDER)
+    return set(stems[:link]), set(stems[link + 1 :])
+
+
+def _without(claim: Claim, stems: set[str]) -> Claim:
+    words = tuple(word for word in claim.words if word.stem not in stems)
+    return claim._replace(words=words, topic=claim.topic - stems, choices=claim.choices - stems)
+
+
+def _stems(claim: Claim) -> frozenset[str]:
+    return claim.topic | claim.choices
+
+
+def _spelling(claim: Claim, stem: str) -> str:
+    return next(word.spelling for word in claim.words if word.stem == stem)

@@ -1,0 +1,138 @@
+"""What conflict detection knows about English and about software. Words are listed unstemmed."""
+
+GRAMMAR = """
+    a an the this that these those is are was were be been being am do does did will shall must should
+    always please we our you your it its they their all every each any of for with
+"""
+"""Words that two statements may differ in and still be the same statement."""
+
+LIGHT = """
+    about across after ago belong contain happen allow allowed also and anything anywhere appear apply as at based before by can code
+    codebase come could currently directly either else enable enabled ensure entirely even ever everyone
+    everything everywhere exactly feel fine follow from full fully get give go goes going got had has
+    have having here if in include inside instead into just keep kept least let like live made make may might more
+    most much need needs new now ok okay on once only onto or other out own per permit permitted place prefer
+    preferred project put really rely remain repo repository run ran set so some stay standard still stick such
+    sure take team than them then there through throughout to under up us use used using via want welcome
+    what when whenever where which while who within would write written wrote acceptable encouraged
+    favor favour straight whole time times long later wherever possible anyone turn turned
+"""
+"""Words that do not say what a statement is about."""
+
+NEGATIONS = """
+    not no never nobody nothing neither nor cannot avoid avoided forbid forbids forbidden prohibit prohibited
+    ban banned disallow disallowed disable disabled discouraged deprecated unsupported without skip omit
+    exclude excluded off dropped unnecessary optional
+"""
+
+DEMANDS = "require required requires mandatory compulsory"
+"""Light words too, but they and `optional` are opposites."""
+
+SYNONYMS = """
+    store save persist held hold | delete remove drop erase purge | modify edit change alter touch mutate
+    database db | repository repo | dev development | prod production | config configuration
+    auth authentication authenticate authenticated | doc docs documentation | dependency deps dep
+    pr pullrequest | max maximum limit limited cap capped exceed | min minimum | manual manually byhand
+    secret credential | deploy deployment ship | approval approve approver reviewer | test testing spec
+    function method | folder directory dir | main primary | error exception | expire expiry expiration ttl valid last
+    support supported work target compatible | hint annotation | indent indentation | log logging logger
+    retry retried | retain retention | environment env | param parameter argument | big large | id identifier
+    name named naming | fail failure | call invoke | access reach hit contact | send sent | build built
+    mock stub fake | automatic automatically auto | encrypt encryption | validate validation | install installation
+    paginate pagination | compress compression | serialize serialise serialization serialisation
+    postgresql postgres | mongodb mongo | kubernetes k8s | javascript js | typescript ts | yaml yml | go golang
+    synchronous sync synchronously blocking | asynchronous async asynchronously | float floatingpoint | integer int
+    monday mon | begin start | frontend ui | commit checkin | throw raise | price money amount
+"""
+"""Groups between bars or line ends. The first word of a group stands for the rest."""
+
+PHRASES = {
+    "pull request": "pullrequest",
+    "merge request": "pullrequest",
+    "by hand": "byhand",
+    "time out": "timeout",
+    "times out": "timeout",
+    "floating point": "floatingpoint",
+    "local time": "localtime time",
+    "snake case": "snake_case",
+    "camel case": "camelcase",
+    "kebab case": "kebab-case",
+    "lower case": "lowercase",
+    "upper case": "uppercase",
+    "merge commit": "mergecommit merge",
+    "github actions": "githubactions",
+    "gitlab ci": "gitlabci",
+    "no longer": "not",
+    "feel free": "may",
+    "none of": "not",
+    "out of": "not in",
+    "no more than": "max",
+    "no longer than": "max",
+    "not exceed": "max",
+    "never exceed": "max",
+    "at most": "max",
+    "up to": "max",
+    "no less than": "min",
+    "no fewer than": "min",
+    "at least": "min",
+    "instead of": "; not",
+    "rather than": "; not",
+    "stop using": "not use",
+    "off limits": "forbidden",
+    "leave out": "not",
+    "check in": "commit",
+    "checked in": "commit",
+    "checked into": "commit",
+    "auto increment": "autoincrement",
+    "read only": "read-only",
+    "server side": "server-side",
+    "client side": "client-side",
+}
+
+ALTERNATIVES = """
+    npm pnpm yarn bun | pip uv poetry pipenv conda pdm | maven gradle bazel | cmake meson
+    webpack vite rollup esbuild parcel | pytest unittest nose | jest vitest mocha jasmine | junit testng
+    playwright cypress selenium puppeteer | black yapf autopep8 ruff flake8 pylint | prettier biome | eslint tslint biome
+    mypy pyright | postgresql mysql mariadb sqlite mongodb dynamodb oracle cassandra | redis memcached
+    kafka rabbitmq sqs nats | react vue angular svelte | redux zustand mobx | django flask fastapi | express fastify koa
+    httpx aiohttp | axios fetch | rest graphql grpc soap | json xml yaml toml protobuf csv ini
+    aws gcp azure heroku | terraform pulumi cloudformation | githubactions gitlabci jenkins circleci travis
+    nginx apache caddy | alpine debian ubuntu | bcrypt argon2 scrypt pbkdf2 md5 sha1 sha256 sha-1 sha-256
+    tailwind bootstrap | markdown restructuredtext asciidoc | mit gpl apache-2.0 bsd agpl
+    javascript typescript | python java rust ruby kotlin php | uuid ulid autoincrement auto-increment sequential serial
+    tab space | snake_case camelcase pascalcase kebab-case | lowercase uppercase | single double | singular plural
+    utc localtime | lf crlf | utf-8 utf-16 latin-1 ascii | http https | integer float decimal string | cent dollar
+    squash rebase mergecommit | absolute relative | synchronous asynchronous | mutable immutable | public private
+    automatic manual | ascending descending | soft hard | mock real | lazy lazily eager eagerly | stateless stateful
+    parallel concurrently sequentially serially | cursor offset | server-side client-side | read-only writable
+    optimistic pessimistic | inclusive exclusive | case-sensitive case-insensitive | opt-in opt-out | static dynamic
+    monorepo polyrepo | stdout stderr | british american | english german french spanish chinese japanese
+    hourly daily nightly weekly monthly quarterly yearly | monday tuesday wednesday thursday friday saturday sunday
+    before after | true false | top bottom | first last | oldest newest | accept reject | encrypt plaintext
+    imperative past | light dark | inline separate | exact range | main master trunk develop
+"""
+"""Groups between bars or line ends, of which a team picks one for a given purpose."""
+
+SLOT_OPENERS = "use uses using is are with in on as to via by from through prefer"
+"""After one of these comes the answer to a question, where a second answer is a conflict."""
+
+NUMBER_WORDS = {
+    "zero": 0, "one": 1, "two": 2, "twice": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7,
+    "eight": 8, "nine": 9, "ten": 10, "twelve": 12, "fifteen": 15, "twenty": 20, "thirty": 30, "sixty": 60,
+    "ninety": 90, "hundred": 100,
+}  # fmt: skip
+
+UNITS = {
+    "time": {
+        "ms millisecond": 0.001,
+        "s sec second": 1,
+        "min minute": 60,
+        "h hr hour": 3600,
+        "day": 86400,
+        "week": 604800,
+        "month": 2592000,
+        "year": 31536000,
+    },
+    "size": {"byte": 1, "kb kib kilobyte": 2**10, "mb mib megabyte": 2**20, "gb gib gigabyte": 2**30},
+    "share": {"% percent": 1},
+}

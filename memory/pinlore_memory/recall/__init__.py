@@ -1,0 +1,1 @@
+"""Finding the memories that bear on a question, by keyword and by meaning."""
