@@ -54,6 +54,14 @@ def file_fingerprint(path: str, text: str) -> Fingerprint:
     return _OfCode(parsed, None) if parsed else _OfText(text)
 
 
+def bytes_fingerprint(data: bytes) -> Fingerprint:
+    """Of a binary or oversized file, where any change is a change."""
+    found = Fingerprint()
+    found.scheme, found.signature, found.content = _TEXT_SCHEME, _digest([]), _digest([data])
+    found.sketch = sketch([found.content.encode()])
+    return found
+
+
 def parse_fingerprint(text: str | None) -> Fingerprint | None:
     """A stored fingerprint; None if it is damaged or of another scheme, and so says nothing."""
     parts = (text or "").strip().lower().split("-")
@@ -97,9 +105,17 @@ def content_words(outline: Outline, symbol: Symbol | None = None, *, named: bool
 
 
 def sketch(tokens: list[bytes]) -> str:
+    """One-permutation MinHash over pairs of tokens: each letter stands for the least hash in its bucket."""
     pairs = {crc32(b, crc32(a)) for a, b in zip([b"", *tokens], [*tokens, b""], strict=True)}
-    least = (min([(pair * factor) % _PRIME for pair in pairs]) for factor in _factors())
-    return "".join(_SKETCH_LETTERS[value % len(_SKETCH_LETTERS)] for value in least)
+    hashes = sorted((pair * 2_654_435_761 % _PRIME for pair in pairs), reverse=True)
+    least = {value % _SKETCH_LENGTH: value for value in hashes}
+    letters = []
+    for bucket in range(_SKETCH_LENGTH):
+        # An empty bucket borrows from another. Any odd stride visits them all.
+        probes = ((bucket + step * (6 * bucket + 7)) % _SKETCH_LENGTH for step in range(_SKETCH_LENGTH))
+        value = next(least[probe] for probe in probes if probe in least)
+        letters.append(_SKETCH_LETTERS[(value * (bucket + 48_271) % _PRIME >> 8) % len(_SKETCH_LETTERS)])
+    return "".join(letters)
 
 
 class _OfCode(Fingerprint):
@@ -141,8 +157,3 @@ def _scheme(language: Language) -> str:
     loaded = grammar(language)
     version = f"{loaded.node_kind_count} {loaded.parse_state_count} {loaded.semantic_version}"
     return f"{language.name}.{_ALGORITHM}{crc32(version.encode()) % 4096:03x}"
-
-
-@cache
-def _factors() -> list[int]:
-    return [int(_digest([b"%d" % n]), 16) % _PRIME for n in range(_SKETCH_LENGTH)]

@@ -1,6 +1,6 @@
 """The symbols of one source file."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -8,9 +8,7 @@ from tree_sitter import Node
 from pinlore_indexing import naming
 from pinlore_indexing.definitions import Definition, definitions
 from pinlore_indexing.languages import Language, language_of, parse
-
-LARGEST_SOURCE = 2_000_000
-"""Bytes. A larger file takes only path anchors."""
+from pinlore_indexing.workspace import LARGEST_FILE
 
 _ECMASCRIPT = ("javascript", "typescript", "tsx")
 _LONGEST_SIGNATURE = 300
@@ -221,10 +219,11 @@ class Outline:
         return members
 
 
+@lru_cache(maxsize=4)  # Rules, anchors and context all ask about the file at hand.
 def outline(path: str, text: str) -> Outline | None:
     """Parse a file's text. None if its language has no symbols, or it is too large."""
     language = language_of(path)
-    if language is None or len(text) > LARGEST_SOURCE:
+    if language is None or len(text) > LARGEST_FILE:
         return None
     return Outline(language, source_bytes(text))
 
