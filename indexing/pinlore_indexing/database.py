@@ -2,13 +2,16 @@
 
 import os
 import sqlite3
+from collections.abc import Callable
 
 from pinlore_indexing import disk
 
 IN_MEMORY = ":memory:"
 
 
-def connect(path: str, schema: str, version: str, *, wait: float = 10.0) -> sqlite3.Connection:
+def connect(
+    path: str, schema: str, version: str, *, wait: float = 10.0, on_damage: Callable[[], None] | None = None
+) -> sqlite3.Connection:
     """Open a database in autocommit mode; one that is damaged or of another version starts empty.
 
     Raises `sqlite3.Error` or `OSError` when it stays locked for `wait` seconds or cannot be written.
@@ -19,6 +22,8 @@ def connect(path: str, schema: str, version: str, *, wait: float = 10.0) -> sqli
         if not is_damage(error):
             raise
     discard(path)
+    if on_damage:
+        on_damage()
     return _open(path, schema, version, wait)
 
 

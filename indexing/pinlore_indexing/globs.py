@@ -39,7 +39,9 @@ def _expand_braces(pattern: str) -> list[str]:
         option = pending.pop()
         group = re.search(r"\{([^{},]*,[^{}]*)\}", option) if "{" in option else None
         if group:
-            pending += [option[: group.start()] + part + option[group.end() :] for part in group[1].split(",")]
+            pending += [
+                option[: group.start()] + part + option[group.end() :] for part in group[1].split(",")
+            ]
         else:
             done.append(option)
     return done

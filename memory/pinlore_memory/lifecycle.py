@@ -1,0 +1,293 @@
+"""A memory's life: recorded or proposed, confirmed, reworded, superseded, archived, restored.
+
+Assistants and extractors may only `propose` and `dispute`. The rest is for people.
+"""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from pinlore_indexing.errors import PinloreError, Refusal
+from pinlore_memory import dates, records, retention, writing
+from pinlore_memory.model import EVERYTHING, Anchor, Memory
+from pinlore_memory.project import Project
+from pinlore_memory.store import Store
+
+Buffers = Mapping[str, str] | None
+"""Unsaved texts, by path."""
+
+_MOST_EVIDENCE = 20
+_MEANING = (
+    "protect", "forbid_call", "forbid_import", "forbid_pattern", "forbid_command", "require_env",
+    "for_command", "enforce", "failed_change", "supersedes", "sensitivity", "applies_to",
+)  # fmt: skip
+
+
+class Outcome(NamedTuple):
+    memory: Memory | None
+    """The new memory, or the one that it repeats; None if it was forgotten."""
+    result: str
+    """`added` or `repeat`; for a proposal also `rejected` (earlier, by a person) or `forgotten`."""
+
+
+def add(store: Store, draft: Memory, *, via: str = "command line") -> Outcome:
+    """Record a person's memory. Its anchors should come from `anchors.pin`.
+
+    A draft that is a candidate is proposed instead. A plain repeat of an active memory adds nothing.
+    """
+    (outcome,) = add_all(store, [draft], via=via)
+    if isinstance(outcome, PinloreError):
+        raise outcome
+    return outcome
+
+
+def add_all(store: Store, drafts: Iterable[Memory], *, via: str) -> Iterator[Outcome | PinloreError]:
+    """`add` for each draft in turn. One that is refused yields its error and stops nothing."""
+    written: dict[str, list[Memory]] = {}
+    try:
+        for draft in drafts:
+            try:
+                yield _add(store, draft, via, written)
+            except Refusal as refusal:
+                yield refusal
+    finally:
+        if written:
+            store.take_in(memory.file for memories in written.values() for memory in memories)
+
+
+def propose(store: Store, draft: Memory, *, by: str) -> Outcome:
+    """Make a candidate in the task layer, bound for `draft.layer`. `by` is its source, unless it has one.
+
+    A plain repeat adds its evidence to the open candidate, and otherwise changes nothing.
+    """
+    if draft.layer == "org":
+        writing.refuse_read_only(draft)
+    if was_forgotten(store.project, draft.text):
+        return Outcome(None, "forgotten")
+    source = draft.source or by
+    for known in store.with_text(draft.text):
+        if (known.corrects, known.disputes) != (draft.corrects, draft.disputes):
+            continue
+        if known.status == "candidate" and known.layer == "task":
+            other = (source,) if source != known.source else ()
+            return Outcome(_with_evidence(store, known, draft.evidence + other), "repeat")
+        if known.status != "expired" and (known.status != "active" or known.branch in (None, store.branch)):
+            return Outcome(known, "rejected" if known.status == "archived" else "repeat")
+    candidate = _stamped(draft)._replace(
+        status="candidate",
+        layer="task",
+        destination=draft.destination or _home_layer(draft),
+        branch=draft.branch or store.branch,
+        source=source,
+        confirmed_by=None,
+        confirmed=None,
+    )
+    candidate = writing.create(store.project, candidate)
+    store.take_in([candidate.file])
+    store.project.audit.append("proposed", id=candidate.id, by=by)
+    return Outcome(candidate, "added")
+
+
+def dispute(store: Store, memory: Memory, reason: str, *, correction: str | None = None, by: str) -> Outcome:
+    """Flag a memory that seems wrong, or propose a new wording. It stays in force until a person decides."""
+    writing.refuse_read_only(memory)
+    draft = Memory(kind=memory.kind, sensitivity=memory.sensitivity, confidence=0.5, layer="task")
+    if correction:
+        draft = draft._replace(text=correction, corrects=(memory.id,), evidence=(reason,) if reason else ())
+    else:
+        draft = draft._replace(text=reason, disputes=(memory.id,))
+    return propose(store, draft, by=by)
+
+
+def confirm(store: Store, memory: Memory, *, buffers: Buffers = None) -> Memory:
+    """Activate a candidate, or accept today's code as a memory's baseline.
+
+    Returns the memory that was affected: for a correction or a dispute, the one that it is about.
+    """
+    writing.refuse_read_only(memory)
+    if memory.status not in ("candidate", "active"):
+        raise Refusal(f"{memory.id} is {memory.status}. Bring it back with `pinlore restore {memory.id}`.")
+    if memory.status == "candidate" and (memory.corrects or memory.disputes):
+        return _uphold(store, memory)
+    anchors, today = _pinned_afresh(store, memory, buffers), dates.today()
+    changes: dict[str, Any] = {"anchors": anchors, "confirmed_by": store.project.person, "confirmed": today}
+    if memory.review_on and memory.review_on <= today:
+        changes["review_on"] = None
+    if memory.status == "candidate":
+        layer = memory.destination or memory.layer
+        changes |= {"status": "active", "layer": layer, "destination": None}
+        changes["branch"] = None if memory.layer == "task" and layer != "task" else memory.branch
+        changes["confidence"] = max(memory.confidence, 0.9)
+    confirmed = writing.update(store, memory, lambda current: current._replace(**changes))
+    _record(store, "confirmed", confirmed, was=memory.status)
+    _retire_superseded(store, confirmed)
+    return confirmed
+
+
+def reject(store: Store, candidate: Memory) -> Memory:
+    """Turn a candidate down. It is kept, archived, so that it is not proposed again."""
+    if candidate.status != "candidate":
+        raise Refusal(f"{candidate.id} is {candidate.status}, not a candidate. Use `pinlore archive`.")
+    today = dates.today()
+    rejected = writing.update(store, candidate, lambda m: m._replace(status="archived", rejected=today))
+    _record(store, "rejected", rejected)
+    return rejected
+
+
+def edit(store: Store, memory: Memory, **changes: Any) -> Memory:
+    """Change some fields, or the wording. The id and the baselines stay."""
+    if memory.status == "candidate" and memory.destination and "layer" in changes:
+        changes["destination"] = changes.pop("layer")
+
+    def change(current: Memory) -> Memory:
+        new = current._replace(**changes)
+        if new.layer != current.layer and "task" in (new.layer, current.layer) and "branch" not in changes:
+            new = new._replace(branch=store.branch if new.layer == "task" else None)
+        if new.sensitivity == "private" and new.destination == "project":
+            new = new._replace(destination="user")
+        return new._replace(layer=_home_layer(new)) if "sensitivity" in changes else new
+
+    edited = writing.update(store, memory, change)
+    if edited.revision != memory.revision:
+        _record(store, "edited", edited, fields=sorted(changes))
+    _retire_superseded(store, edited)
+    return edited
+
+
+def supersede(store: Store, old: Memory, new: Memory) -> Memory:
+    """Let `new` replace `old`, which stays as history. Returns `new`."""
+    if old.outranks(new):
+        raise Refusal(
+            f"A {new.layer} memory cannot replace {old.id} of the {old.layer} layer. Change it there instead."
+        )
+    return edit(store, new, supersedes=tuple(dict.fromkeys((*new.supersedes, old.id))))
+
+
+def archive(store: Store, memory: Memory) -> Memory:
+    if memory.status == "candidate":
+        return reject(store, memory)
+    archived = writing.update(store, memory, lambda current: current._replace(status="archived"))
+    _record(store, "archived", archived)
+    return archived
+
+
+def restore(store: Store, memory: Memory) -> Memory:
+    """Bring back an archived, expired or superseded memory. A rejected candidate is a candidate again."""
+    writing.refuse_read_only(memory)
+    if memory.status in ("active", "candidate"):
+        raise Refusal(f"{memory.id} is {memory.status} already; there is nothing to restore.")
+    for newer in store.related("supersedes", [memory.id]):
+        if newer.layer != "org" and newer.status != "candidate":
+            edit(store, newer, supersedes=tuple(id for id in newer.supersedes if id != memory.id))
+
+    def change(current: Memory) -> Memory:
+        lapsed = current.expires is not None and current.expires < dates.today()
+        expires = retention.default_expiry(current) if lapsed else current.expires
+        status = "candidate" if current.rejected or current.destination else "active"
+        return current._replace(status=status, rejected=None, expires=expires)
+
+    restored = writing.update(store, memory, change)
+    _record(store, "restored", restored)
+    return restored
+
+
+def tombstone(project: Project, text: str) -> str:
+    """The empty file whose name, a hash, keeps a forgotten text from being proposed again."""
+    return os.path.join(project.private_dir, "forgotten", records.text_key(text))
+
+
+def was_forgotten(project: Project, text: str) -> bool:
+    return os.path.exists(tombstone(project, text))
+
+
+def _add(store: Store, draft: Memory, via: str, written: dict[str, list[Memory]]) -> Outcome:
+    project = store.project
+    source = f"{project.person}, by {via}"
+    if draft.status == "candidate":
+        return propose(store, draft, by=source)
+    memory = _stamped(draft)._replace(layer=_home_layer(draft), source=draft.source or source)
+    if memory.layer == "task":
+        memory = memory._replace(branch=memory.branch or store.branch)
+    key = records.text_key(memory.text)
+    for known in store.with_text(memory.text) + written.get(key, []):
+        if _says_the_same(known, memory):
+            return Outcome(known, "repeat")
+    if draft.id and (
+        store.by_ids([draft.id], EVERYTHING) or any(m.id == draft.id for w in written.values() for m in w)
+    ):
+        raise Refusal(f"Another memory has the id `{draft.id}`. Leave the id out, or use `pinlore edit`.")
+    memory = writing.create(project, memory)
+    written.setdefault(key, []).append(memory)
+    _record(store, "recorded", memory, via=via)
+    _retire_superseded(store, memory)
+    return Outcome(memory, "added")
+
+
+def _stamped(draft: Memory) -> Memory:
+    today = dates.today()
+    return draft._replace(
+        id=draft.id or records.new_id(),
+        text=draft.text.replace("\r\n", "\n").strip(),
+        created=draft.created or today,
+        updated=draft.updated or draft.created or today,
+        expires=draft.expires or retention.default_expiry(draft),
+    )
+
+
+def _home_layer(memory: Memory) -> str:
+    return "user" if memory.sensitivity == "private" and memory.layer == "project" else memory.layer
+
+
+def _says_the_same(known: Memory, new: Memory) -> bool:
+    return (
+        (known.status, known.layer, known.branch, known.kind) == (new.status, new.layer, new.branch, new.kind)
+        and {anchor.target for anchor in new.anchors} == {anchor.target for anchor in known.anchors}
+        and all(getattr(known, name) == getattr(new, name) for name in _MEANING)
+    )
+
+
+def _with_evidence(store: Store, candidate: Memory, evidence: tuple[str, ...]) -> Memory:
+    def change(current: Memory) -> Memory:
+        return current._replace(evidence=tuple(dict.fromkeys(current.evidence + evidence))[:_MOST_EVIDENCE])
+
+    return writing.update(store, candidate, change) if change(candidate) != candidate else candidate
+
+
+def _pinned_afresh(store: Store, memory: Memory, buffers: Buffers) -> tuple[Anchor, ...]:
+    if not memory.anchors:
+        return ()
+    from pinlore_memory import anchors
+
+    placements = anchors.resolve(store, [memory], buffers=buffers)
+    for placement in placements.values():
+        if placement.resolved is None:
+            likely = f" It may be {' or '.join(placement.suggestions)}." if placement.suggestions else ""
+            raise Refusal(
+                f"{placement.target} is gone.{likely} Pin the memory elsewhere with "
+                f"`pinlore edit {memory.id} --on ANCHOR`, or retire it with `pinlore archive {memory.id}`."
+            )
+    targets = [placements[anchor].resolved or anchor.target for anchor in memory.anchors]
+    return anchors.pin(store.project, targets, buffers=buffers)
+
+
+def _uphold(store: Store, candidate: Memory) -> Memory:
+    target = store.get((candidate.corrects + candidate.disputes)[0])
+    changed = edit(store, target, text=candidate.text) if candidate.corrects else archive(store, target)
+    writing.delete(store, candidate)
+    _record(store, "confirmed", candidate, was="candidate")
+    return changed
+
+
+def _retire_superseded(store: Store, new: Memory) -> None:
+    """A memory of a higher layer stays in force; the attempt on it shows as a conflict."""
+    if new.status != "active" or not new.supersedes:
+        return
+    for old in store.by_ids(new.supersedes, EVERYTHING).values():
+        if old.id != new.id and not old.outranks(new) and old.status != "archived":
+            retired = writing.update(store, old, lambda current: current._replace(status="superseded"))
+            if retired.revision != old.revision:
+                _record(store, "superseded", old, successor=new.id)
+
+
+def _record(store: Store, event: str, memory: Memory, **details: object) -> None:
+    store.project.audit.append(event, id=memory.id, kind=memory.kind, by=store.project.person, **details)

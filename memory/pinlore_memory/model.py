@@ -1,0 +1,181 @@
+"""The plain values that every other module passes around."""
+
+from typing import NamedTuple
+
+FORMAT = 1
+KINDS = (
+    "constraint", "security", "convention", "decision", "fact", "pitfall", "preference", "state", "handoff",
+)  # fmt: skip
+STATUSES = ("candidate", "active", "superseded", "expired", "archived")
+LAYERS = ("org", "project", "user", "task")
+"""From the highest authority to the lowest."""
+PROTECTIONS = ("signature", "compatible", "content")
+ENFORCEMENTS = ("advise", "ask", "block")
+SENSITIVITIES = ("normal", "restricted", "private")
+RELATIONS = ("supersedes", "narrows", "exception_to", "stands_with", "corrects", "disputes", "derived_from")
+STALENESS = ("fresh", "edited", "signature", "rewritten", "lost")
+"""From the mildest to the worst. The last three ask for review."""
+
+
+class Anchor(NamedTuple):
+    target: str
+    """A path, a glob or `path::Outer.inner`."""
+    commit: str | None = None
+    fingerprint: str | None = None
+    was: str | None = None
+    """The target's name at its baseline, if it has been relinked since."""
+
+    @property
+    def path(self) -> str:
+        return split_target(self.target)[0]
+
+    @property
+    def symbol(self) -> str | None:
+        return split_target(self.target)[1]
+
+
+class Placement(NamedTuple):
+    """Where an anchor's code is now."""
+
+    target: str
+    resolved: str | None
+    changed: bool = False
+    staleness: str = "fresh"
+    suggestions: tuple[str, ...] = ()
+    stamp: str = ""
+    """Whatever the resolver needs to tell that a saved placement still holds."""
+
+    @property
+    def needs_review(self) -> bool:
+        return self.staleness in STALENESS[2:]
+
+
+class Memory(NamedTuple):
+    """One record. The fields from `kind` to `rejected` are its front-matter keys, in the order written."""
+
+    id: str = ""
+    text: str = ""
+    kind: str = "fact"
+    status: str = "active"
+    anchors: tuple[Anchor, ...] = ()
+
+    protect: str | None = None
+    forbid_call: tuple[str, ...] = ()
+    forbid_import: tuple[str, ...] = ()
+    forbid_pattern: str | None = None
+    example: str | None = None
+    forbid_command: tuple[str, ...] = ()
+    require_env: tuple[str, ...] = ()
+    for_command: tuple[str, ...] = ()
+    enforce: str = "advise"
+    failed_change: str | None = None
+    """The diff that a pitfall warns against."""
+    failed_on: str | None = None
+
+    source: str | None = None
+    confidence: float = 1.0
+    importance: float = 0.5
+    evidence: tuple[str, ...] = ()
+    confirmed_by: str | None = None
+    confirmed: str | None = None
+    created: str | None = None
+    updated: str | None = None
+    expires: str | None = None
+    """The last day on which it holds. All dates are `YYYY-MM-DD`."""
+    review_on: str | None = None
+    review_when: str | None = None
+    sensitivity: str = "normal"
+    branch: str | None = None
+    applies_to: tuple[str, ...] = ()
+    """Globs over remotes such as `github.com/acme/*`; none means every project."""
+
+    supersedes: tuple[str, ...] = ()
+    narrows: tuple[str, ...] = ()
+    exception_to: tuple[str, ...] = ()
+    stands_with: tuple[str, ...] = ()
+    corrects: tuple[str, ...] = ()
+    """On a candidate: its text is a new wording for that memory."""
+    disputes: tuple[str, ...] = ()
+    """On a candidate: its text says why that memory no longer holds."""
+    derived_from: tuple[str, ...] = ()
+    imported_from: str | None = None
+    """The rule file that it came from."""
+    destination: str | None = None
+    """The layer that a candidate moves to when confirmed."""
+    rejected: str | None = None
+
+    layer: str = "project"
+    file: str = ""
+    """The record's absolute path."""
+    revision: str = ""
+    """Changes whenever the record does."""
+
+    @property
+    def is_rule(self) -> bool:
+        """Whether it says something that can be checked. Only an active rule is enforced."""
+        return bool(
+            self.protect
+            or self.forbid_call
+            or self.forbid_import
+            or self.forbid_pattern
+            or self.forbid_command
+            or self.require_env
+            or self.failed_change
+        )
+
+    @property
+    def date(self) -> str | None:
+        return self.updated or self.created
+
+    def outranks(self, other: "Memory") -> bool:
+        return LAYERS.index(self.layer) < LAYERS.index(other.layer)
+
+
+class Scope(NamedTuple):
+    """Which memories a caller may see. Other projects' memories are in no scope."""
+
+    audience: str = "owner"
+    """`owner` sees all, `editor` nothing on excluded paths, and `assistant` nothing restricted either."""
+    statuses: tuple[str, ...] = ("active",)
+    every_branch: bool = False
+
+
+ACTIVE = Scope()
+EDITOR = Scope("editor")
+ASSISTANT = Scope("assistant")
+EVERYTHING = Scope("owner", STATUSES, every_branch=True)
+
+
+class Problem(NamedTuple):
+    """Something wrong in a file that people type."""
+
+    file: str
+    line: int
+    """One-based."""
+    message: str
+    fatal: bool = False
+    """The file could not be read, so what it says is not in force."""
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}: {self.message}"
+
+
+class Conflict(NamedTuple):
+    a: str
+    b: str
+    reason: str
+
+
+class Health(NamedTuple):
+    """One line of `pinlore doctor`."""
+
+    name: str
+    state: str
+    """`ok`, `note` (worth knowing), `warning` or `error`."""
+    detail: str
+    remedy: str = ""
+
+
+def split_target(target: str) -> tuple[str, str | None]:
+    path, _, symbol = target.partition("::")
+    return path, symbol or None

@@ -1,0 +1,83 @@
+"""The words and shapes in which every door shows a memory."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pinlore_memory.model import STALENESS, Anchor, Memory, Placement
+
+Placements = Mapping[Anchor, Placement]
+
+STALENESS_LABELS = {
+    "fresh": "",
+    "edited": "code edited since",
+    "signature": "signature changed since",
+    "rewritten": "code rewritten since",
+    "lost": "code not found",
+}
+
+# Control characters, and the marks that reorder text around them.
+_UNSAFE = dict.fromkeys(
+    [*range(9), *range(11, 32), *range(127, 160), *range(0x202A, 0x202F), *range(0x2066, 0x206A)], "\ufffd"
+) | {13: ""}
+
+
+def as_json(memory: Memory, placements: Placements) -> dict[str, Any]:
+    """The public shape: the core keys always, the others when they are set."""
+    shown: dict[str, Any] = {
+        name: getattr(memory, name) for name in ("id", "text", "kind", "layer", "status")
+    }
+    shown["anchors"] = [_anchor_json(placement) for placement in placed(memory, placements)]
+    shown["staleness"] = staleness(memory, placements)
+    shown |= {name: getattr(memory, name) for name in ("source", "confidence", "created", "updated")}
+    if memory.is_rule:
+        shown["enforce"] = memory.enforce
+    for name, value in memory._asdict().items():
+        if name not in shown and name != "revision" and value != Memory._field_defaults[name]:
+            shown[name] = list(value) if isinstance(value, tuple) else value
+    return shown
+
+
+def placed(memory: Memory, placements: Placements) -> list[Placement]:
+    """Its anchors' placements; one that is not known is taken to be where it was recorded."""
+    return [placements.get(anchor) or Placement(anchor.target, anchor.target) for anchor in memory.anchors]
+
+
+def staleness(memory: Memory, placements: Placements) -> str:
+    """That of its worst anchor."""
+    return max((each.staleness for each in placed(memory, placements)), key=STALENESS.index, default="fresh")
+
+
+def rule_summary(memory: Memory) -> str:
+    """Such as `protects signature; forbids calling eval`. Empty if it is not a rule."""
+    commands = " or ".join(memory.for_command)
+    parts = (
+        ("protects", memory.protect),
+        ("forbids calling", ", ".join(memory.forbid_call)),
+        ("forbids importing", ", ".join(memory.forbid_import)),
+        ("forbids the pattern", memory.forbid_pattern),
+        ("forbids running", ", ".join(memory.forbid_command)),
+        ("requires", memory.require_env and f"{', '.join(memory.require_env)} for {commands}"),
+        ("carries", memory.failed_change and "a failed change"),
+    )
+    return "; ".join(f"{verb} {value}" for verb, value in parts if value)
+
+
+def printable(text: str) -> str:
+    """Text that cannot move a cursor, recolour a terminal or reorder what surrounds it."""
+    return text if text.isprintable() else text.translate(_UNSAFE).encode(errors="replace").decode()
+
+
+def headline(text: str, width: int = 80) -> str:
+    """The text on one line, cut to `width`."""
+    line = printable(" ".join(text[: 4 * width].split()))
+    return line if len(line) <= width else line[: width - 1].rstrip() + "…"
+
+
+def _anchor_json(placement: Placement) -> dict[str, Any]:
+    return {
+        "target": placement.target,
+        "resolved": placement.resolved,
+        "changed": placement.changed,
+        "staleness": placement.staleness,
+        "suggestions": list(placement.suggestions),
+    }

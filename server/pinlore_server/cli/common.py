@@ -1,0 +1,59 @@
+"""What most commands start with: the store of the current folder, and the usual options."""
+
+import os
+from typing import Annotated
+
+import typer
+
+from pinlore_memory.model import EVERYTHING, Problem
+from pinlore_memory.presenting import headline
+from pinlore_memory.project import Project
+from pinlore_memory.store import Store
+from pinlore_server.cli import terminal
+
+_MOST_WARNINGS = 10
+
+
+def _complete_id(incomplete: str) -> list[tuple[str, str]]:
+    found = Store.open().select("m.id >= :id AND m.id < :id || '~'", EVERYTHING, org=False, id=incomplete)
+    return [(memory.id, headline(memory.text, 60)) for memory in found]
+
+
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+MemoryId = Annotated[
+    str, typer.Argument(metavar="ID", help="A memory's id, or the start of it.", autocompletion=_complete_id)
+]
+
+
+def open_store(*, quiet: bool = False) -> Store:
+    """The store of the project around the current folder. Unless `quiet`, it says what is wrong with it."""
+    store = Store.open()
+    for warning in store.warnings:
+        terminal.warn(warning)
+    problems = [] if quiet else store.problems() + store.duplicate_ids()
+    for problem in problems[:_MOST_WARNINGS]:
+        terminal.warn(describe(store.project, problem))
+    if len(problems) > _MOST_WARNINGS:
+        terminal.warn(f"{len(problems) - _MOST_WARNINGS} more problems. See them with `pinlore doctor`.")
+    return store
+
+
+def describe(project: Project, problem: Problem) -> str:
+    return str(problem._replace(file=shown_path(project, problem.file)))
+
+
+def shown_path(project: Project, path: str) -> str:
+    """From the current folder if it is in the project, so that a terminal can open it."""
+    return os.path.relpath(path) if path.startswith(os.path.join(project.root, "")) else path
+
+
+def from_here(project: Project, target: str) -> str:
+    """An anchor typed in a subfolder, as seen from the root. One that exists from the root is left alone."""
+    path, mark, symbol = target.partition("::")
+    relative = project.relative(os.path.abspath(path))
+    dotted = path.startswith(("./", "../")) or os.path.isabs(path)
+    if relative and (
+        dotted or (os.path.exists(path) and not os.path.exists(os.path.join(project.root, path)))
+    ):
+        return relative + mark + symbol
+    return target
