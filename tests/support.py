@@ -96,7 +96,7 @@ class Repo:
         return self.git("rev-parse", "HEAD")
 
     def add(self, text, *on, **fields):
-        """Record a memory as a person would. `fields` are those of `Memory`; a list field takes one string too."""
+        """Record a memory as a person would. A list field of `Memory` takes one string too."""
         from pinlore_memory import anchors
 
         for name, value in fields.items():

@@ -205,7 +205,7 @@ def _quote(text: str) -> str:
         text.isprintable()
         and text == text.strip()
         and (text[:1].isalnum() or text[:1] in ("_", ".", "/", "$"))
-        and not any(mark in text + " " for mark in (": ", " #", ","))
+        and not any(mark in text + " " for mark in (": ", " #"))
         and text.lower() not in ("null", "true", "false", "yes", "no", "on", "off")
     )
     return text if plain else json.dumps(text, ensure_ascii=not text.isprintable())
