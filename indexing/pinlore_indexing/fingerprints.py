@@ -54,6 +54,15 @@ def file_fingerprint(path: str, text: str) -> Fingerprint:
     return _OfCode(parsed, None) if parsed else _OfText(text)
 
 
+def target_fingerprint(path: str, text: str, name: str | None) -> Fingerprint | None:
+    """Of the symbol `name` in a file, or without a name of the file. None if there is no such symbol."""
+    if not name:
+        return file_fingerprint(path, text)
+    parsed = outline(path, text)
+    symbol = parsed and parsed.find(name)
+    return _OfCode(parsed, symbol) if parsed and symbol else None
+
+
 def bytes_fingerprint(data: bytes) -> Fingerprint:
     """Of a binary or oversized file, where any change is a change."""
     found = Fingerprint()

@@ -4,7 +4,7 @@ import os
 import stat
 import sys
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from time import time_ns
 
 from pinlore_indexing import disk, git, globs
@@ -119,6 +119,18 @@ class Workspace:
                     yield path
                 elif entry.name not in _NEVER_LISTED + _DEPENDENCIES:
                     pending.append((path, ignores))
+
+
+def is_excluded(root: str, path: str) -> bool:
+    """As `Workspace.is_excluded`, by the list as it is at this moment."""
+    workspace = Workspace(root)
+    stamp = workspace.stamp(EXCLUSIONS)
+    return stamp != "" and (_workspace_at(root, stamp) if stamp else workspace).is_excluded(path)
+
+
+@lru_cache(maxsize=16)
+def _workspace_at(root: str, stamp: str) -> Workspace:
+    return Workspace(root)
 
 
 def text_of(data: bytes) -> str | None:

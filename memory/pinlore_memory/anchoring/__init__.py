@@ -1,0 +1,1 @@
+"""The parts behind `anchors`: pinning, baselines, and following code that has gone."""

@@ -1,0 +1,185 @@
+"""Placing anchors: where the code is, whether it changed, and whether a saved answer still holds."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from pinlore_indexing import globs
+from pinlore_indexing.fingerprints import Fingerprint, parse_fingerprint
+from pinlore_indexing.sources import Sources
+from pinlore_memory.model import Anchor, Placement, split_target
+from pinlore_memory.store import Store
+
+if TYPE_CHECKING:
+    from pinlore_memory.anchoring.baselines import Baselines
+    from pinlore_memory.anchoring.following import Follower
+
+REWRITTEN_BELOW = 0.35
+"""Code that keeps less than this share of its token pairs has been rewritten."""
+
+_PROVISIONAL = "?"
+"""The stamp of a placement that is worth remembering but must be worked out again."""
+
+
+class Placer:
+    """One call of `anchors.resolve`."""
+
+    def __init__(
+        self, store: Store, buffers: Mapping[str, str], *, follow: bool, guarded: set[Anchor]
+    ) -> None:
+        self.store, self.project = store, store.project
+        self.follow, self.guarded = follow, guarded
+        self.sources = Sources(self.project.root)
+        unsaved = {path: text for path, text in buffers.items() if text != self.sources.text(path)}
+        if unsaved:
+            self.sources = Sources(self.project.root, unsaved)
+        self._stamps: dict[str, str | None] = {}
+        self._unsure: set[Anchor] = set()
+
+    def place(self, anchors: list[Anchor]) -> dict[Anchor, Placement]:
+        saved = self.store.placements(anchors)
+        found = {anchor: saved[anchor] for anchor in anchors if self._holds(anchor, saved.get(anchor))}
+        pending = sorted((anchor for anchor in anchors if anchor not in found), key=lambda each: each.target)
+        if self.follow and (bare := [anchor for anchor in pending if not anchor.fingerprint]):
+            self._baselines.prefetch(bare)
+        missing, hollow = [], []
+        for anchor in pending:
+            if placement := self._at(anchor, anchor.target):
+                found[anchor] = placement
+                if self._may_be_shim(anchor, placement):
+                    hollow.append(anchor)
+            elif placement := self._where_it_was(anchor, saved.get(anchor)):
+                found[anchor] = placement
+            else:
+                missing.append(anchor)
+        found |= self._search(missing, hollow, saved)
+        self._save({anchor: found[anchor] for anchor in pending}, saved)
+        return {anchor: found[anchor] for anchor in anchors}
+
+    def _at(self, anchor: Anchor, target: str) -> Placement | None:
+        """The anchor placed on `target`, or None if there is no such code."""
+        path, name = split_target(target)
+        stamp = self._stamp(anchor, target)  # Before reading: a later write must not hide behind it.
+        if not name and not self.sources.is_file(path):
+            exists = self.sources.is_folder(path) or (globs.is_glob(path) and not anchor.fingerprint)
+            return Placement(anchor.target, target) if exists else None
+        now, parsed = self.sources.fingerprint(path, name), self.sources.outline(path) if name else None
+        if now is None:
+            half_typed = bool(parsed and name and parsed.may_hide(name))
+            unparsed = parsed is None and self.sources.is_file(path) and not name
+            return Placement(anchor.target, target, stamp=stamp) if half_typed or unparsed else None
+        staleness = self._staleness(anchor, now, is_symbol=bool(name))
+        symbol = parsed and name and parsed.find(name)
+        if staleness != "fresh" and symbol and symbol.has_errors:
+            staleness = "edited"  # Whatever it becomes, it is too early to ask for a review.
+        return Placement(anchor.target, target, staleness != "fresh", staleness, stamp=stamp)
+
+    def _staleness(self, anchor: Anchor, now: Fingerprint, *, is_symbol: bool) -> str:
+        before = parse_fingerprint(anchor.fingerprint)
+        if before is None or before.scheme != now.scheme:
+            if not self.follow:
+                self._unsure.add(anchor)
+                return "fresh"
+            before = self._baselines.fingerprint(anchor)
+        if before is None or before.content == now.content:
+            return "fresh"
+        if before.resemblance(now) < REWRITTEN_BELOW:
+            return "rewritten"
+        # A file gains and loses public names all the time; that is no reason to review a note on it.
+        return "signature" if is_symbol and before.signature != now.signature else "edited"
+
+    def _may_be_shim(self, anchor: Anchor, placement: Placement) -> bool:
+        if not anchor.symbol or not placement.changed:
+            return False
+        from pinlore_indexing.successors.shims import is_thin
+
+        parsed = self.sources.outline(anchor.path)
+        symbol = parsed and parsed.find(anchor.symbol)
+        return bool(parsed and symbol and is_thin(parsed, symbol))
+
+    def _where_it_was(self, anchor: Anchor, saved: Placement | None) -> Placement | None:
+        """Code that was followed stays followed while it is edited in its new place."""
+        if saved is None or saved.resolved in (None, anchor.target):
+            return None
+        if self.follow and not saved.stamp.startswith(self._head + " "):
+            return None
+        return self._at(anchor, saved.resolved or "")
+
+    def _search(
+        self, missing: list[Anchor], hollow: list[Anchor], saved: Mapping[Anchor, Placement]
+    ) -> dict[Anchor, Placement]:
+        found = {}
+        if not self.follow:
+            for anchor in hollow + [anchor for anchor in missing if anchor not in self.guarded]:
+                self._unsure.add(anchor)
+                earlier = saved.get(anchor)
+                if placement := self._where_it_was(anchor, earlier):
+                    found[anchor] = placement
+                elif anchor not in hollow:
+                    found[anchor] = _lost(anchor, earlier.suggestions if earlier else ())
+            missing, hollow = [anchor for anchor in missing if anchor in self.guarded], []
+        if missing or hollow:
+            state = self._follower.state
+            for anchor, (target, suggestions) in self._follower.trace(missing, hollow).items():
+                if target and (placement := self._at(anchor, target)):
+                    found[anchor] = placement
+                elif anchor not in hollow:
+                    found[anchor] = _lost(anchor, suggestions, f"{self._stamp(anchor, None)} {state}")
+        return found
+
+    def _holds(self, anchor: Anchor, saved: Placement | None) -> bool:
+        if saved is None or _PROVISIONAL in saved.stamp or not saved.stamp or self._is_unsaved(anchor, saved):
+            return False
+        stamp = self._stamp(anchor, saved.resolved)
+        if saved.resolved:
+            return saved.stamp == stamp
+        # Lost code may turn up in any file.
+        return saved.stamp.startswith(stamp + " ") and (
+            not self.follow or saved.stamp == f"{stamp} {self._follower.state}"
+        )
+
+    def _stamp(self, anchor: Anchor, resolved: str | None) -> str:
+        """What the placement depends on: its files, and HEAD unless it is in place with a fingerprint."""
+        paths = dict.fromkeys((anchor.path, split_target(resolved or anchor.target)[0]))
+        for path in paths.keys() - self._stamps.keys():
+            self._stamps[path] = self.sources.workspace.stamp(path)
+        files = ",".join(_PROVISIONAL if (stamp := self._stamps[path]) is None else stamp for path in paths)
+        return f"{'' if resolved == anchor.target and anchor.fingerprint else self._head} {files}"
+
+    def _is_unsaved(self, anchor: Anchor, placement: Placement) -> bool:
+        unsaved = self.sources.buffers
+        if placement.resolved is None:
+            return bool(unsaved)
+        return anchor.path in unsaved or split_target(placement.resolved)[0] in unsaved
+
+    def _save(self, placements: dict[Anchor, Placement], saved: Mapping[Anchor, Placement]) -> None:
+        self.store.save_placements(
+            {
+                anchor: placement
+                for anchor, placement in placements.items()
+                if placement.stamp
+                and placement != saved.get(anchor)
+                and anchor not in self._unsure
+                and not self._is_unsaved(anchor, placement)
+            }
+        )
+
+    @cached_property
+    def _head(self) -> str:
+        return (self.project.repository and self.project.repository.head()) or "none"
+
+    @cached_property
+    def _baselines(self) -> "Baselines":
+        from pinlore_memory.anchoring.baselines import Baselines
+
+        return Baselines(self.project)
+
+    @cached_property
+    def _follower(self) -> "Follower":
+        from pinlore_memory.anchoring.following import Follower
+
+        return Follower(self.project, self.sources, self._baselines)
+
+
+def _lost(anchor: Anchor, suggestions: tuple[str, ...], stamp: str = "") -> Placement:
+    return Placement(anchor.target, None, True, "lost", suggestions, stamp)
