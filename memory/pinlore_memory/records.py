@@ -51,7 +51,7 @@ def parse(text: str, file: str, layer: str = "project") -> Record:
     except Damage as damage:
         return Record(None, [Problem(file, damage.line, str(damage), fatal=True)])
     values, lines, problems = _values(document.entries, file)
-    values["anchors"] = _with_baselines(values.get("anchors", ()), values.pop("baselines", []))
+    values["anchors"] = with_baselines(values.get("anchors", ()), values.pop("baselines", []))
     values["id"] = values.get("id") or _encode_id(_digest(os.path.basename(file).lower()))
     memory = Memory(text=document.body.strip(), layer=layer, file=file, **values)
     memory = memory._replace(revision=_digest(repr(memory._replace(file=""))).hex())
@@ -154,7 +154,7 @@ def _values(entries: list[Entry], file: str) -> tuple[dict[str, Any], dict[str, 
     return values, lines, problems
 
 
-def _with_baselines(anchors: tuple[Anchor, ...], baselines: front_matter.Value) -> tuple[Anchor, ...]:
+def with_baselines(anchors: tuple[Anchor, ...], baselines: front_matter.Value) -> tuple[Anchor, ...]:
     known = {}
     for item in baselines:
         if isinstance(item, dict):
@@ -173,23 +173,26 @@ def _with_baselines(anchors: tuple[Anchor, ...], baselines: front_matter.Value) 
     return tuple(known.get(anchor.target, anchor) for anchor in anchors)
 
 
-def _lines(memory: Memory, key: str) -> list[str]:
-    value: Any
+def written_value(memory: Memory, key: str) -> Any:
+    """A key's value as a record holds it; None where the key is left out."""
     if key == "format":
-        value = FORMAT
-    elif key == "anchors":
-        value = [anchor.target for anchor in memory.anchors]
-    elif key == "baselines":
+        return FORMAT
+    if key == "anchors":
+        return [anchor.target for anchor in memory.anchors] or None
+    if key == "baselines":
         names = ("anchor", *Anchor._fields[1:])
-        value = [{k: v for k, v in zip(names, a, strict=True) if v} for a in memory.anchors if any(a[1:])]
-    else:
-        value = getattr(memory, key)
-        shown = key in _ALWAYS_WRITTEN or (key == "enforce" and memory.is_rule)
-        if value == Memory._field_defaults[key] and not shown:
-            return []
-    if value == []:
-        return []
-    return front_matter.lines_of(key, list(value) if isinstance(value, tuple) else value)
+        pinned = [anchor for anchor in memory.anchors if any(anchor[1:])]
+        return [{k: v for k, v in zip(names, anchor, strict=True) if v} for anchor in pinned] or None
+    value = getattr(memory, key)
+    shown = key in _ALWAYS_WRITTEN or (key == "enforce" and memory.is_rule)
+    if value == Memory._field_defaults[key] and not shown:
+        return None
+    return list(value) if isinstance(value, tuple) else value
+
+
+def _lines(memory: Memory, key: str) -> list[str]:
+    value = written_value(memory, key)
+    return [] if value is None else front_matter.lines_of(key, value)
 
 
 def _digest(text: str) -> bytes:

@@ -26,6 +26,8 @@ RETENTION = {
     "state": Retention(expires_after=14),
     "handoff": Retention(expires_after=60),
 }
+WEAK_IDLE_AFTER = 30
+"""`idle_after` for any memory of low confidence."""
 
 
 def default_expiry(memory: Memory) -> str | None:

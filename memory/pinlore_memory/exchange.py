@@ -1,0 +1,79 @@
+"""Memories as JSON Lines: what `export` writes and `add --jsonl` reads."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from pinlore_indexing.errors import Refusal
+from pinlore_memory import fields, records
+from pinlore_memory.model import FORMAT, Memory
+
+_LONGEST_LINE = 2 * records.LARGEST_RECORD
+
+
+def export(memory: Memory) -> dict[str, Any]:
+    values = {key: records.written_value(memory, key) for key in fields.KEYS}
+    return {"text": memory.text, "layer": memory.layer} | {k: v for k, v in values.items() if v is not None}
+
+
+def split(text: str) -> Iterator[tuple[int, object]]:
+    """Each line's number with its JSON, or with the `Refusal` that says what is wrong. An array will do too."""
+    if text.lstrip().startswith("["):
+        try:
+            yield from enumerate(json.loads(text), 1)
+            return
+        except (ValueError, RecursionError):
+            pass
+    for number, line in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
+        line = line.strip().removeprefix("\ufeff").removesuffix(",")
+        if len(line) > _LONGEST_LINE:
+            yield number, Refusal(f"The line is longer than {_LONGEST_LINE:,} characters. Shorten it.")
+        elif line and not line.startswith(("#", "//")):
+            try:
+                yield number, json.loads(line, strict=False)
+            except (ValueError, RecursionError) as error:
+                cause = getattr(error, "msg", "nested too deeply")
+                yield number, Refusal(f"This is not JSON ({cause}). Write one object on each line.")
+
+
+def draft(given: object) -> Memory:
+    """A memory from a JSON object or from flags. Anchors without a baseline are still to be pinned."""
+    if not isinstance(given, Mapping):
+        raise Refusal('Expected an object such as {"text": "..."}.')
+    values = {_key(name): value for name, value in given.items()}
+    if values.get("format", FORMAT) not in (FORMAT, str(FORMAT)):
+        raise Refusal(
+            f"This has format {values['format']}, and this Pinlore reads {FORMAT}. Upgrade Pinlore."
+        )
+    if not isinstance(text := values.get("text"), str):
+        raise Refusal('There is no "text". Say what should be remembered.')
+    memory = Memory(text=text, **changes(values))
+    if isinstance(baselines := values.get("baselines"), list):
+        items: list[Any] = [
+            {k: str(v) for k, v in item.items()} for item in baselines if isinstance(item, dict)
+        ]
+        memory = memory._replace(anchors=records.with_baselines(memory.anchors, items))
+    if not values.get("kind") and memory.is_rule:
+        memory = memory._replace(kind="pitfall" if memory.failed_change else "constraint")
+    return memory
+
+
+def changes(values: Mapping[str, object]) -> dict[str, Any]:
+    """The fields of a `Memory` among some keys and values. Raises `Refusal`."""
+    converted = {}
+    for key, value in values.items():
+        if key == "anchors" and isinstance(value, list):  # As `list --json` prints them.
+            value = [item.get("target", "") if isinstance(item, dict) else item for item in value]
+        if key in Memory._fields and key not in ("text", "file", "revision"):
+            try:
+                converted[key] = fields.convert(key, value)
+            except ValueError as error:
+                raise Refusal(str(error)) from error
+        elif key not in ("format", "baselines") and (near := fields.nearest(key, fields.KEYS)):
+            raise Refusal(f"There is no key `{key}`. Did you mean `{near}`?")
+    return converted
+
+
+def _key(name: str) -> str:
+    key = name.strip().lower().replace("-", "_").replace(" ", "_")
+    return fields.ALIASES.get(key, key)
