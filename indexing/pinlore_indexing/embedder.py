@@ -17,11 +17,10 @@ if TYPE_CHECKING:
 
 MAX_TOKENS = 256
 _MAX_CHARACTERS = 16 * MAX_TOKENS
-_DEFAULT_REPOSITORY = "Xenova/all-MiniLM-L6-v2"
-_DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+_REPOSITORY = "Xenova/all-MiniLM-L6-v2"
+_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 _TOKENIZER = "tokenizer.json"
-_DEFAULT_WEIGHTS = "onnx/model_quantized.onnx"
-_WEIGHTS = (_DEFAULT_WEIGHTS, "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+_WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 
 
 class ModelUnavailable(PinloreError):
@@ -29,12 +28,9 @@ class ModelUnavailable(PinloreError):
 
 
 class Model(NamedTuple):
-    """Which model to use, and how. The defaults name all-MiniLM-L6-v2."""
+    """Which model to use, and how. Without a folder it is all-MiniLM-L6-v2, from Hugging Face."""
 
-    source: str = ""
-    """An absolute folder, or a Hugging Face repository."""
-    revision: str = ""
-    file: str = ""
+    folder: str = ""
     pooling: str = "mean"
     query_prefix: str = ""
     document_prefix: str = ""
@@ -113,54 +109,49 @@ def locate(model: Model, *, download: bool = False) -> tuple[str, str]:
     for library in ("onnxruntime", "lancedb"):
         if find_spec(library) is None:
             raise ModelUnavailable(f"{library} is not installed; it has no build for some platforms.")
-    # A relative folder would let a cloned repository supply the model.
-    folder = os.path.expanduser(model.source)
-    if os.path.isabs(folder):
-        return _in_folder(folder, (model.file,) if model.file else _WEIGHTS)
-    if not model.source:
-        model = Model(_DEFAULT_REPOSITORY, _DEFAULT_REVISION, _DEFAULT_WEIGHTS)
-    weights = _from_hub(model, model.file or "onnx/model.onnx", download)
-    return weights, _from_hub(model, _TOKENIZER, download)
-
-
-def _in_folder(folder: str, names: tuple[str, ...]) -> tuple[str, str]:
+    if not model.folder:
+        return _from_hub(_WEIGHTS[0], download), _from_hub(_TOKENIZER, download)
+    folder = os.path.expanduser(model.folder)
+    if not os.path.isabs(folder):  # A cloned repository could then supply the model.
+        raise ModelUnavailable(f"The setting `model.folder` must be an absolute path, not {folder}.")
     tokenizer = os.path.join(folder, _TOKENIZER)
-    for name in names:
-        weights = os.path.join(folder, name)
+    for name in _WEIGHTS:
+        weights = os.path.join(folder, *name.split("/"))
         if os.path.isfile(weights) and os.path.isfile(tokenizer):
             return weights, tokenizer
     raise ModelUnavailable(
-        f"{folder} holds no model: it needs {_TOKENIZER} and {' or '.join(names)}. "
-        "Correct the setting `recall.model`."
+        f"{folder} holds no model: it needs {_TOKENIZER}, and model.onnx or onnx/model.onnx. "
+        "Correct the setting `model.folder`."
     )
 
 
-def _from_hub(model: Model, name: str, download: bool) -> str:
+def _from_hub(name: str, download: bool) -> str:
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import try_to_load_from_cache
 
-    revision = model.revision or None
+    if isinstance(cached := try_to_load_from_cache(_REPOSITORY, name, revision=_REVISION), str):
+        return cached
+    if not download:
+        raise ModelUnavailable(
+            "The model is not downloaded. `pinlore reindex` fetches it (23 MB) unless `model.download` "
+            "is off; or name a copy in the setting `model.folder`."
+        )
+    from huggingface_hub import hf_hub_download
+
     try:
-        if isinstance(cached := try_to_load_from_cache(model.source, name, revision=revision), str):
-            return cached
-        if download:
-            # The default model is public, so the user's Hugging Face token stays at home.
-            token = False if model.source == _DEFAULT_REPOSITORY else None
-            return hf_hub_download(model.source, name, revision=revision, token=token)
+        # The model is public, so the user's Hugging Face token stays at home.
+        return hf_hub_download(_REPOSITORY, name, revision=_REVISION, token=False)
     except Exception as error:  # The hub's errors come from three libraries, with no common base.
         raise ModelUnavailable(
-            f"{name} could not be downloaded from {model.source} ({type(error).__name__}). Run `pinlore "
-            "reindex` when online, or give the absolute path of a copy in the setting `recall.model`."
+            f"The model {_REPOSITORY} could not be downloaded ({type(error).__name__}). Run `pinlore "
+            "reindex` when online, or name a copy in the setting `model.folder`."
         ) from error
-    raise ModelUnavailable(f"The model {model.source} is not downloaded yet. Run `pinlore reindex`.")
 
 
 def _identity(model: Model, *files: str) -> str:
     import hashlib
 
-    digest = hashlib.sha256(
-        repr((model.pooling, model.query_prefix, model.document_prefix, MAX_TOKENS)).encode()
-    )
+    digest = hashlib.sha256(repr((model[1:], MAX_TOKENS)).encode())
     for path in files:
         with open(path, "rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())

@@ -52,6 +52,10 @@ def word_parts(word: str) -> list[str]:
     return parts
 
 
+def is_unspaced(character: str) -> bool:
+    return character >= _UNSPACED[0][0] and any(low <= character <= high for low, high in _UNSPACED)
+
+
 def _starts_part(piece: str, index: int) -> bool:
     if not piece[index].isupper():
         return False
@@ -70,7 +74,7 @@ def _separate_unspaced(text: str) -> str:
     for character in unicodedata.normalize("NFKC", text) + " ":
         if unicodedata.category(character).startswith("M"):
             continue  # `\w` would end the word at a vowel sign or an accent
-        if character.isalnum() and any(low <= character <= high for low, high in _UNSPACED):
+        if character.isalnum() and is_unspaced(character):
             run.append(character)
             continue
         if run:

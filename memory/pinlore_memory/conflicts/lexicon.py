@@ -1,28 +1,29 @@
 """What conflict detection knows about English and about software. Words are listed unstemmed."""
 
 GRAMMAR = """
-    a an the this that these those is are was were be been being am do does did will shall must should
-    always please we our you your it its they their all every each any of for with
+    a all always am an any are be been being did do does each every for is it its must of our please shall
+    should that the their these they this those was we were will with you your
 """
 """Words that two statements may differ in and still be the same statement."""
 
 LIGHT = """
-    about across after ago belong contain happen allow allowed also and anything anywhere appear apply as at based before by can code
-    codebase come could currently directly either else enable enabled ensure entirely even ever everyone
-    everything everywhere exactly feel fine follow from full fully get give go goes going got had has
-    have having here if in include inside instead into just keep kept least let like live made make may might more
-    most much need needs new now ok okay on once only onto or other out own per permit permitted place prefer
-    preferred project put really rely remain repo repository run ran set so some stay standard still stick such
-    sure take team than them then there through throughout to under up us use used using via want welcome
-    what when whenever where which while who within would write written wrote acceptable encouraged
-    favor favour straight whole time times long later wherever possible anyone turn turned
+    about acceptable across after ago allow allowed also and anyone anything anywhere appear apply as at
+    based before belong by can code codebase come contain could currently directly either else enable
+    enabled encouraged ensure entirely even ever everyone everything everywhere exactly favor favour feel
+    fine follow from full fully get give go goes going got had happen has have having here if in include
+    inside instead into just keep kept later least let like live long made make may might more most much
+    need needs new now ok okay on once only onto or other out own per permit permitted place possible
+    prefer preferred project put ran really rely remain repo repository run set so some standard stay
+    stick still straight such sure take team than them then there through throughout time times to turn
+    turned under up us use used using via want welcome what when whenever where wherever which while who
+    whole within would write written wrote
 """
 """Words that do not say what a statement is about."""
 
 NEGATIONS = """
-    not no never nobody nothing neither nor cannot avoid avoided forbid forbids forbidden prohibit prohibited
-    ban banned disallow disallowed disable disabled discouraged deprecated unsupported without skip omit
-    exclude excluded off dropped unnecessary optional
+    avoid avoided ban banned cannot deprecated disable disabled disallow disallowed discouraged dropped
+    exclude excluded forbid forbidden forbids neither never no nobody nor not nothing off omit optional
+    prohibit prohibited skip unnecessary unsupported without
 """
 
 DEMANDS = "require required requires mandatory compulsory"
@@ -34,15 +35,17 @@ SYNONYMS = """
     auth authentication authenticate authenticated | doc docs documentation | dependency deps dep
     pr pullrequest | max maximum limit limited cap capped exceed | min minimum | manual manually byhand
     secret credential | deploy deployment ship | approval approve approver reviewer | test testing spec
-    function method | folder directory dir | main primary | error exception | expire expiry expiration ttl valid last
-    support supported work target compatible | hint annotation | indent indentation | log logging logger
-    retry retried | retain retention | environment env | param parameter argument | big large | id identifier
-    name named naming | fail failure | call invoke | access reach hit contact | send sent | build built
-    mock stub fake | automatic automatically auto | encrypt encryption | validate validation | install installation
-    paginate pagination | compress compression | serialize serialise serialization serialisation
-    postgresql postgres | mongodb mongo | kubernetes k8s | javascript js | typescript ts | yaml yml | go golang
-    synchronous sync synchronously blocking | asynchronous async asynchronously | float floatingpoint | integer int
-    monday mon | begin start | frontend ui | commit checkin | throw raise | price money amount
+    function method | folder directory dir | main primary | error exception
+    expire expiry expiration ttl valid last | support supported work target compatible | hint annotation
+    indent indentation | log logging logger | retry retried | retain retention | environment env
+    param parameter argument | big large | id identifier | name named naming | fail failure | call invoke
+    access reach hit contact | send sent | build built | mock stub fake | automatic automatically auto
+    encrypt encryption | validate validation | install installation | paginate pagination
+    compress compression | serialize serialise serialization serialisation | postgresql postgres
+    mongodb mongo | kubernetes k8s | javascript js | typescript ts | yaml yml | go golang
+    synchronous sync synchronously blocking | asynchronous async asynchronously | float floatingpoint
+    integer int | monday mon | begin start | frontend ui | commit checkin | throw raise
+    price money amount
 """
 """Groups between bars or line ends. The first word of a group stands for the rest."""
 
@@ -92,24 +95,27 @@ PHRASES = {
 ALTERNATIVES = """
     npm pnpm yarn bun | pip uv poetry pipenv conda pdm | maven gradle bazel | cmake meson
     webpack vite rollup esbuild parcel | pytest unittest nose | jest vitest mocha jasmine | junit testng
-    playwright cypress selenium puppeteer | black yapf autopep8 ruff flake8 pylint | prettier biome | eslint tslint biome
-    mypy pyright | postgresql mysql mariadb sqlite mongodb dynamodb oracle cassandra | redis memcached
-    kafka rabbitmq sqs nats | react vue angular svelte | redux zustand mobx | django flask fastapi | express fastify koa
-    httpx aiohttp | axios fetch | rest graphql grpc soap | json xml yaml toml protobuf csv ini
-    aws gcp azure heroku | terraform pulumi cloudformation | githubactions gitlabci jenkins circleci travis
-    nginx apache caddy | alpine debian ubuntu | bcrypt argon2 scrypt pbkdf2 md5 sha1 sha256 sha-1 sha-256
-    tailwind bootstrap | markdown restructuredtext asciidoc | mit gpl apache-2.0 bsd agpl
-    javascript typescript | python java rust ruby kotlin php | uuid ulid autoincrement auto-increment sequential serial
-    tab space | snake_case camelcase pascalcase kebab-case | lowercase uppercase | single double | singular plural
-    utc localtime | lf crlf | utf-8 utf-16 latin-1 ascii | http https | integer float decimal string | cent dollar
-    squash rebase mergecommit | absolute relative | synchronous asynchronous | mutable immutable | public private
-    automatic manual | ascending descending | soft hard | mock real | lazy lazily eager eagerly | stateless stateful
-    parallel concurrently sequentially serially | cursor offset | server-side client-side | read-only writable
-    optimistic pessimistic | inclusive exclusive | case-sensitive case-insensitive | opt-in opt-out | static dynamic
-    monorepo polyrepo | stdout stderr | british american | english german french spanish chinese japanese
-    hourly daily nightly weekly monthly quarterly yearly | monday tuesday wednesday thursday friday saturday sunday
-    before after | true false | top bottom | first last | oldest newest | accept reject | encrypt plaintext
-    imperative past | light dark | inline separate | exact range | main master trunk develop
+    playwright cypress selenium puppeteer | black yapf autopep8 ruff flake8 pylint | prettier biome
+    eslint tslint biome | mypy pyright | postgresql mysql mariadb sqlite mongodb dynamodb oracle cassandra
+    redis memcached | kafka rabbitmq sqs nats | react vue angular svelte | redux zustand mobx
+    django flask fastapi | express fastify koa | httpx aiohttp | axios fetch | rest graphql grpc soap
+    json xml yaml toml protobuf csv ini | aws gcp azure heroku | terraform pulumi cloudformation
+    githubactions gitlabci jenkins circleci travis | nginx apache caddy | alpine debian ubuntu
+    bcrypt argon2 scrypt pbkdf2 md5 sha1 sha256 sha-1 sha-256 | tailwind bootstrap
+    markdown restructuredtext asciidoc | mit gpl apache-2.0 bsd agpl | javascript typescript
+    python java rust ruby kotlin php | uuid ulid autoincrement auto-increment sequential serial
+    tab space | snake_case camelcase pascalcase kebab-case | lowercase uppercase | single double
+    singular plural | utc localtime | lf crlf | utf-8 utf-16 latin-1 ascii | http https
+    integer float decimal string | cent dollar | squash rebase mergecommit | absolute relative
+    synchronous asynchronous | mutable immutable | public private | automatic manual
+    ascending descending | soft hard | mock real | lazy lazily eager eagerly | stateless stateful
+    parallel concurrently sequentially serially | cursor offset | server-side client-side
+    read-only writable | optimistic pessimistic | inclusive exclusive | case-sensitive case-insensitive
+    opt-in opt-out | static dynamic | monorepo polyrepo | stdout stderr | british american
+    english german french spanish chinese japanese | hourly daily nightly weekly monthly quarterly yearly
+    monday tuesday wednesday thursday friday saturday sunday | before after | true false | top bottom
+    first last | oldest newest | accept reject | encrypt plaintext | imperative past | light dark
+    inline separate | exact range | main master trunk develop
 """
 """Groups between bars or line ends, of which a team picks one for a given purpose."""
 
@@ -122,7 +128,7 @@ NUMBER_WORDS = {
     "ninety": 90, "hundred": 100,
 }  # fmt: skip
 
-UNITS = {
+UNITS: dict[str, dict[str, float]] = {
     "time": {
         "ms millisecond": 0.001,
         "s sec second": 1,

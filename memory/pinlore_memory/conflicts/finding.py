@@ -1,0 +1,147 @@
+"""Finding the conflicts among a store's memories, in time proportional to their number."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from pinlore_indexing import globs
+from pinlore_memory.conflicts.claims import claims
+from pinlore_memory.conflicts.comparing import contradiction, is_repeat, resembles
+from pinlore_memory.model import ACTIVE, Anchor, Conflict, Memory, Scope
+from pinlore_memory.recall import keywords
+from pinlore_memory.store import Store
+
+_KEYS = 3
+"""A claim is looked up by this many of its rarest words."""
+_NEIGHBOURS = 24
+"""And compared with at most this many memories for each of them."""
+_NOTE = "conflicts"
+_OPEN = Scope(statuses=("active", "candidate"))
+
+
+class Likeness(NamedTuple):
+    memory: Memory
+    kind: str
+    """`conflict` or `repeat`."""
+    reason: str
+
+
+def find_conflicts(store: Store) -> list[Conflict]:
+    """The unsettled conflicts of active memories, `a` being the higher or older.
+
+    They are saved for hooks, with those of candidates for review. The org's memories are compared with
+    the others but not with each other: that is for its own repository.
+    """
+    generation = store.generation
+    memories = [memory for memory in store.memories(_OPEN, org=False) if _states_something(memory)]
+    pairs = list(_likely_pairs(memories))
+    for memory in memories:
+        others = list(store.by_ids(memory.supersedes).values()) if memory.supersedes else []
+        if store.org:
+            others += [other for other in _neighbours(store, memory, ACTIVE) if other.layer == "org"]
+        pairs += [(other, memory) for other in others]
+    found = {frozenset((a.id, b.id)): Conflict(a.id, b.id, why) for a, b in pairs if (why := conflict(a, b))}
+    conflicts = sorted(found.values())
+    store.save_conflicts(conflicts)
+    store.local.set_note(_NOTE, generation)
+    candidates = {memory.id for memory in memories if memory.status == "candidate"}
+    return [each for each in conflicts if candidates.isdisjoint(each[:2])]
+
+
+def is_due(store: Store) -> bool:
+    """Whether the memories have changed since their conflicts were last saved."""
+    return store.local.note(_NOTE) != store.generation
+
+
+def warnings_for(store: Store, memory: Memory) -> list[Likeness]:
+    """What one memory seems to contradict or repeat. Quick at any size; its conflicts are saved for hooks."""
+    others = {other.id: other for other in _neighbours(store, memory, _OPEN)} | store.by_ids(
+        memory.supersedes
+    )
+    found = []
+    for other in others.values():
+        if other.id == memory.id:
+            continue
+        if reason := conflict(other, memory):
+            found.append(Likeness(other, "conflict", reason))
+        elif _may_meet(other, memory) and (
+            is_repeat(other.text, memory.text) or resembles(other.text, memory.text)
+        ):
+            found.append(Likeness(other, "repeat", "they seem to say the same"))
+    conflicts = [
+        Conflict(each.memory.id, memory.id, each.reason) for each in found if each.kind == "conflict"
+    ]
+    if conflicts:
+        store.save_conflicts(conflicts, replace=False)
+    return found
+
+
+def conflict(a: Memory, b: Memory) -> str:
+    """Why two memories cannot both hold, or the empty string, as for a pair that a person has settled."""
+    for high, low in ((a, b), (b, a)):
+        if high.id in low.supersedes and high.outranks(low):
+            return f"a {low.layer} memory cannot supersede one of the {high.layer} layer"
+    return contradiction(a.text, b.text) if _may_meet(a, b) else ""
+
+
+def _may_meet(a: Memory, b: Memory) -> bool:
+    if (
+        a.id == b.id
+        or not (_states_something(a) and _states_something(b))
+        or _settles(a, b)
+        or _settles(b, a)
+    ):
+        return False
+    if a.branch and b.branch and a.branch != b.branch:
+        return False
+    return not (a.anchors and b.anchors) or any(_overlap(x, y) for x in a.anchors for y in b.anchors)
+
+
+def _states_something(memory: Memory) -> bool:
+    return memory.kind != "handoff" and not (memory.disputes or memory.corrects)
+
+
+def _settles(a: Memory, b: Memory) -> bool:
+    # Nobody below the org can grant an exception to it.
+    exceptions = () if b.layer == "org" != a.layer else a.exception_to
+    return b.id in (*a.supersedes, *a.narrows, *exceptions, *a.stands_with)
+
+
+def _overlap(a: Anchor, b: Anchor) -> bool:
+    if a.path == b.path:
+        ours, theirs = f"{a.symbol}.", f"{b.symbol}."
+        return not (a.symbol and b.symbol) or ours.startswith(theirs) or theirs.startswith(ours)
+    return globs.covers(a.path, b.path) or globs.covers(b.path, a.path)
+
+
+def _neighbours(store: Store, memory: Memory, scope: Scope) -> Iterable[Memory]:
+    found = keywords.matches(store, keywords.Query(memory.text[:1000]), scope, _NEIGHBOURS)
+    return store.by_ids(found, scope).values() if found else ()
+
+
+def _likely_pairs(memories: list[Memory]) -> Iterator[tuple[Memory, Memory]]:
+    """Pairs that share one of a claim's rarest words, in the order given. Never all pairs."""
+    stems = [[claim.topic | claim.choices for claim in claims(memory.text)] for memory in memories]
+    holders: dict[str, list[int]] = defaultdict(list)
+    for number, each in enumerate(stems):
+        for stem in frozenset().union(*each):
+            holders[stem].append(number)
+    pairs: set[tuple[int, int]] = set()
+    for number, each in enumerate(stems):
+        for claim in each:
+            shared = sorted((len(holders[stem]), stem) for stem in claim if len(holders[stem]) > 1)
+            for count, stem in shared[:_KEYS]:
+                if count <= _NEIGHBOURS:
+                    pairs.update((min(number, other), max(number, other)) for other in holders[stem])
+    pairs.update(_alike_but_for_a_word(stems))
+    return ((memories[a], memories[b]) for a, b in sorted(pairs) if a != b)
+
+
+def _alike_but_for_a_word(stems: list[list[frozenset[str]]]) -> Iterator[tuple[int, int]]:
+    """Claims made of common words only have no rare one to be found by, but differ in one word at most."""
+    seen: dict[frozenset[str], list[int]] = defaultdict(list)
+    for number, each in enumerate(stems):
+        short = [claim for claim in each if len(claim) <= 12]
+        for key in {claim - {stem} for claim in short for stem in ("", *claim)} - {frozenset()}:
+            yield from ((other, number) for other in seen[key][-_NEIGHBOURS:])
+            seen[key].append(number)

@@ -1,0 +1,150 @@
+"""Recall by keyword, in the catalogs' full-text index. A hook imports this module, so it is lean.
+
+A memory is scored by the share of the query that it covers, with rare words weighing more. Unlike
+BM25, that says whether a match is good as well as which is best, so recall can stay silent.
+"""
+
+import json
+import math
+import re
+from typing import NamedTuple
+
+from pinlore_memory.catalog import Catalog
+from pinlore_memory.model import Scope
+from pinlore_memory.store import Store
+from pinlore_memory.terms import is_unspaced, terms, word_parts
+
+_MOST_WORDS = 60
+_COUNTED = 200
+"""A word's memories are counted this far, and estimated from there."""
+_MOST_POSTINGS = 500
+_MOST_COMMON_WORDS = 12
+
+_FILLERS = """
+    a about after again all also am an and any anything are as at be because been before being both but by
+    can could d did didn do does doesn doing don done down each few for from get gets got had has have having
+    he her here him his how i if in into is isn it its itself just know let like ll m me might more most much
+    must my myself need no nor not now of off on once one only or other our out over own re really s same
+    she should so some something still such t than that the their them then there these they thing think this
+    those through to too under until up us use used using ve very want was way we were what when where
+    which while who why will with would you your
+    ahead carry continue explain go going good great hello help hey hi hmm look looks make mind never ok okay
+    perfect please right see sorry sounds sure tell thank thanks try wait work works yes
+    der das den dem ein eine und ist sind wie wir ich wird werden mit von für nicht auf zu im
+    le la les un une des du et est sont nous je que qui dans pour avec sur de en
+    el los las una es como cómo qué por para con del se y o um uma não
+    как что мы я в на и не с по для это
+"""
+FILLERS = frozenset(_FILLERS.split())
+
+
+class Match(NamedTuple):
+    coverage: float
+    """The share of the query's weight that the memory has, from 0 to 1."""
+    convincing: bool
+    """Whether the words alone are reason enough to bring it up."""
+
+
+class Query:
+    """The words of a query that are worth looking for."""
+
+    def __init__(self, text: str) -> None:
+        sentences = [set(terms(sentence)) - FILLERS for sentence in re.split(r"[.?!]\s|[。？！\n]", text)]
+        self.identifiers = _identifiers(text)
+        words = dict.fromkeys([*sorted(self.identifiers), *terms(text)])
+        self.words = [word for word in words if word not in FILLERS][:_MOST_WORDS]
+        # In a long prompt, one sentence may carry the whole question.
+        self.sentences = [kept for each in sentences if len(kept := each.intersection(self.words)) >= 3]
+
+
+def matches(store: Store, query: Query, scope: Scope, count: int) -> dict[str, Match]:
+    """The best `count` matches of each catalog, by id."""
+    found: dict[str, Match] = {}
+    for catalog in store.catalogs if query.words else ():
+        total = catalog.query("SELECT max(number) FROM memories")[0][0]
+        if not total:
+            continue
+        counts = _counts(catalog, query.words, total)
+        weights = {word: _weight(word, counts[word], total) for word in query.words}
+        rare = {word for word in query.identifiers if counts.get(word, 0) <= max(5, total / 50)}
+        for id, words in _candidates(store, catalog, scope, counts, weights, count).items():
+            coverage = _coverage(words, set(query.words), weights)
+            parts = [set(query.words), *query.sentences]
+            found[id] = Match(
+                coverage, bool(words & rare) or any(_convinces(words, p, weights) for p in parts)
+            )
+    return found
+
+
+def _convinces(found: set[str], asked: set[str], weights: dict[str, float]) -> bool:
+    """The more words a memory shares with the question, the smaller the share that they must be."""
+    shared = len(found & asked)
+    needed = 0.99 if shared == 1 else 0.6 if shared == 2 else 0.5 if shared == 3 else 0.42
+    return _coverage(found, asked, weights) >= needed
+
+
+def _coverage(found: set[str], asked: set[str], weights: dict[str, float]) -> float:
+    return sum(weights[word] for word in found & asked) / sum(weights[word] for word in asked)
+
+
+def _weight(word: str, count: int, total: int) -> float:
+    # The added 20 keep a word in two memories of three from looking worthless.
+    weight = math.log(1 + (total + 20) / (max(count, 1) + 1))
+    # Many pairs of characters straddle two words, so one that no memory has says little.
+    return weight / 3 if not count and is_unspaced(word[0]) else weight
+
+
+def _counts(catalog: Catalog, words: list[str], total: int) -> dict[str, int]:
+    sql = f"SELECT count(*), max(rowid) FROM (SELECT rowid FROM words WHERE words MATCH ? LIMIT {_COUNTED})"
+    counts = {}
+    for word in words:
+        ((count, last),) = catalog.query(sql, (_phrase(word),))
+        counts[word] = count if count < _COUNTED else count * total // last
+    return counts
+
+
+def _candidates(
+    store: Store, catalog: Catalog, scope: Scope, counts: dict[str, int], weights: dict[str, float], most: int
+) -> dict[str, set[str]]:
+    """The words that each likely memory has. Rare words find the memories, so size costs nothing."""
+    within, values = store.where(scope)
+    sql = f"""SELECT m.number, m.id, length(m.data) FROM words CROSS JOIN memories m ON m.number = words.rowid
+        WHERE words MATCH :match AND {within} LIMIT {_MOST_POSTINGS}"""
+    found: dict[tuple[int, str, int], set[str]] = {}
+    common = sorted((word for word in counts if counts[word]), key=counts.__getitem__)
+    budget = _MOST_POSTINGS
+    while common and (budget := budget - counts[common[0]]) >= 0:
+        word = common.pop(0)
+        for row in catalog.query(sql, values | {"match": _phrase(word)}):
+            found.setdefault(row, set()).add(word)
+    del common[_MOST_COMMON_WORDS:]
+    if 2 * sum(weights[word] for word in common) > sum(weights.values()):
+        # Most of the query is common words: a memory must have the rarest few of them together.
+        for row in catalog.query(sql, values | {"match": " AND ".join(map(_phrase, common[:3]))}):
+            found.setdefault(row, set()).update(common[:3])
+    best = sorted(found, key=lambda row: (-sum(weights[word] for word in found[row]), row[2]))[:most]
+    by_number = {row[0]: found[row] for row in best}
+    among = "SELECT rowid FROM words WHERE words MATCH ? AND rowid IN (SELECT value FROM json_each(?))"
+    for word in common if best else ():
+        for (number,) in catalog.query(among, (_phrase(word), json.dumps(list(by_number)))):
+            by_number[number].add(word)
+    return {row[1]: found[row] for row in best}
+
+
+def _phrase(word: str) -> str:
+    """A term holds only letters and digits, so quoting makes it plain text to FTS5."""
+    if is_unspaced(word[0]):
+        return f'"{word}"*' if len(word) == 1 else f'"{word}"'
+    # The index stems English only. Elsewhere, a word's end is most likely an inflection.
+    return f'"{word[:-2]}"*' if len(word) > 6 and not word.isascii() else f'"{word}"'
+
+
+def _identifiers(text: str) -> set[str]:
+    """Names from code, whole. `GitHub` and the like are too often just words."""
+    found = set()
+    for word in re.findall(r"\w+", text):
+        if word.isascii() and ("_" in word or not word[1:].islower()):
+            parts = word_parts(word)
+            if len(parts) > (1 if "_" in word or word[0].islower() else 2):
+                found.add("".join(parts))
+    return found

@@ -1,0 +1,163 @@
+"""Recall by meaning in this process, which then holds the model and LanceDB in memory."""
+
+import os
+import threading
+import time
+from collections.abc import Hashable
+
+from pinlore_indexing.embedder import Embedder, Model, ModelUnavailable
+from pinlore_memory.catalog import stamp_of
+from pinlore_memory.model import Scope
+from pinlore_memory.project import Project
+from pinlore_memory.recall import indexing
+from pinlore_memory.recall.indexing import Shelf
+from pinlore_memory.recall.published import PublishedTable
+from pinlore_memory.recall.ranking import Similar
+from pinlore_memory.recall.search import MOST_HITS
+from pinlore_memory.recall.vectors import Busy, Filter, Progress, VectorTable, load_lancedb
+from pinlore_memory.store import Store
+
+_RETRY_AFTER = 300
+"""Seconds until a failed download is tried again."""
+_EMBEDS_WHILE_WAITING = 10_000
+_EMBEDS_IN_A_HURRY = 10
+_REMOTE_WAIT, _REMOTE_WAIT_IN_A_HURRY = 3.0, 0.15
+
+
+class Searcher:
+    """A `Meaning`. Threads may share it."""
+
+    def __init__(self, progress: Progress | None = None) -> None:
+        self._progress = progress
+        self._loading = threading.Lock()
+        self._loaded: tuple[Model, Embedder] | None = None
+        self._next_download = 0.0
+        self._tables: dict[str, VectorTable] = {}
+        self._published: dict[str, PublishedTable] = {}
+        self._filters: dict[tuple[str, Scope], tuple[Hashable, Filter]] = {}
+
+    def __call__(self, store: Store, query: str, scope: Scope) -> Similar:
+        """Waits for the model to load and for changed memories to be embedded."""
+        if not _applies(store.project, query):
+            return Similar(None)
+        try:
+            embedder = self._load(store.project)
+        except ModelUnavailable as error:
+            return Similar(None, (f"{indexing.KEYWORDS_ONLY} {error}",))
+        return self._search(store, embedder, query, scope, hurry=False)
+
+    def in_a_hurry(self, store: Store, query: str, scope: Scope) -> Similar:
+        """Answers from what is ready, and gets the rest ready for next time."""
+        loaded = self._loaded
+        if not loaded or loaded[0] != indexing.model_of(store.project):
+            self.warm_up(store)
+            return Similar(None)
+        if not query or not _applies(store.project, query):
+            return Similar(None)
+        return self._search(store, loaded[1], query, scope, hurry=True)
+
+    def warm_up(self, store: Store) -> None:
+        """Load the model on another thread, if there is anything to search."""
+        wanted = store.project.settings.model_enabled and not self._loading.locked()
+        if wanted and any(catalog.query("SELECT 1 FROM memories LIMIT 1") for catalog in store.catalogs):
+            threading.Thread(
+                target=self._try_to_load, args=(store.project,), name="model", daemon=True
+            ).start()
+
+    def _try_to_load(self, project: Project) -> None:
+        try:
+            self._load(project)
+        except ModelUnavailable:
+            pass  # The next caller who waits is told why.
+
+    def _load(self, project: Project) -> Embedder:
+        model = indexing.model_of(project)
+        with self._loading:
+            if self._loaded and self._loaded[0] == model:
+                return self._loaded[1]
+            download = project.settings.model_download and time.monotonic() >= self._next_download
+            try:
+                embedder = Embedder(model, download=download)
+            except ModelUnavailable:
+                if download:
+                    self._next_download = time.monotonic() + _RETRY_AFTER
+                raise
+            load_lancedb()
+            self._loaded = model, embedder
+            return embedder
+
+    def _search(self, store: Store, embedder: Embedder, query: str, scope: Scope, *, hurry: bool) -> Similar:
+        vector = embedder.queries([query])[0]
+        cosines: dict[str, float] = {}
+        notices: list[str] = []
+        for shelf in indexing.shelves(store):
+            within = self._filter(store, shelf, scope)
+            if not within.scopes:
+                continue
+            if shelf.address:
+                published = self._published.setdefault(shelf.address, PublishedTable(shelf.address))
+                wait = _REMOTE_WAIT_IN_A_HURRY if hurry else _REMOTE_WAIT
+                found = published.nearest(embedder.identity, vector, within, MOST_HITS, wait)
+                cosines |= found.cosines or {}
+                notices += found.notices
+                continue
+            table = self._tables.setdefault(shelf.folder, VectorTable(shelf.folder))
+            for last_try in (False, True):
+                try:
+                    notices += self._catch_up(shelf, table, embedder, hurry)
+                    if table.state().model == embedder.identity:
+                        cosines |= table.nearest(vector, within, MOST_HITS)
+                    break
+                except Exception as error:  # LanceDB reports damage in many ways.
+                    if last_try or not _discard(table):
+                        notices.append(indexing.cannot_write(error))
+                        break
+        return Similar(cosines, tuple(dict.fromkeys(notices)))
+
+    def _catch_up(self, shelf: Shelf, table: VectorTable, embedder: Embedder, hurry: bool) -> list[str]:
+        state = table.state()
+        if state.model == embedder.identity and state.stamp == shelf.stamp:
+            return []
+        if hurry and state.rows > _EMBEDS_WHILE_WAITING:
+            return []  # Even comparing so many takes too long; the background child will.
+        try:
+            most = _EMBEDS_IN_A_HURRY if hurry else _EMBEDS_WHILE_WAITING
+            indexing.update(
+                shelf, table, embedder, most=most, wait=0 if hurry else 30, progress=self._progress
+            )
+        except Busy:
+            return (
+                [] if hurry else ["Some memories are found by keyword only until `pinlore reindex` has run."]
+            )
+        except (OSError, RuntimeError) as error:
+            return [indexing.cannot_write(error)]
+        return []
+
+    def _filter(self, store: Store, shelf: Shelf, scope: Scope) -> Filter:
+        project = store.project
+        exclusions = stamp_of(os.path.join(project.shared_dir, "ignore"))
+        state = (shelf.catalog.generation, tuple(store.where(scope)[1].values()), project.remotes, exclusions)
+        known = self._filters.get((shelf.folder, scope))
+        if not known or known[0] != state:
+            known = self._filters[shelf.folder, scope] = (
+                state,
+                indexing.prefilter(store, shelf.catalog, scope),
+            )
+        return known[1]
+
+
+def _applies(project: Project, query: str) -> bool:
+    """The default model reads Latin script only: to it, any two Chinese texts look alike."""
+    letters = [character for character in query if character.isalpha()]
+    foreign = sum(letter > "\u024f" for letter in letters)
+    return project.settings.model_enabled and (
+        bool(project.settings.model_folder) or 4 * foreign <= len(letters)
+    )
+
+
+def _discard(table: VectorTable) -> bool:
+    try:
+        table.discard()
+    except (Busy, OSError):
+        return False
+    return True

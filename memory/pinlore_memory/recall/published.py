@@ -1,0 +1,190 @@
+"""An org's vectors on S3-compatible storage: publishing them, and searching them in place.
+
+Each publication is a new table, complete and indexed before the one-row table `current` is
+switched to it. A reader thus sees the old one or the new one, whenever the publisher stops.
+"""
+
+from __future__ import annotations
+
+import os
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from pinlore_indexing.errors import PinloreError, Refusal
+from pinlore_memory.recall import vectors
+from pinlore_memory.recall.ranking import Similar
+
+if TYPE_CHECKING:
+    from pinlore_indexing.embedder import Vectors
+
+_POINTER = "current"
+_PREFIX = "memories-"
+_LOOK_AGAIN_AFTER = 30
+"""Seconds for which a reader trusts `current`, or leaves a failing store alone."""
+_STUCK_AFTER = 3
+
+
+class Publication(NamedTuple):
+    table: str
+    model: str
+    rows: int
+
+
+def check_address(address: str) -> str:
+    """The address in its plain form. Raises `PinloreError`."""
+    scheme, _, rest = address.strip().partition("://")
+    bucket = rest.partition("/")[0]
+    if scheme.lower() != "s3" or not bucket or any(mark in rest for mark in "@?#:") or not rest.isprintable():
+        raise PinloreError(
+            "The address must look like s3://bucket/prefix, with no credentials or options in it."
+        )
+    return f"s3://{rest.rstrip('/')}"
+
+
+def storage_options(*, timeout: int) -> dict[str, str]:
+    """Everything is spelled out, so that the client never asks an instance-metadata service for it."""
+    environment = os.environ
+    key, secret = environment.get("AWS_ACCESS_KEY_ID"), environment.get("AWS_SECRET_ACCESS_KEY")
+    if not (key and secret):
+        raise PinloreError(
+            "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY are not set. For a profile or a role, "
+            "`aws configure export-credentials --format env` prints them."
+        )
+    options = {
+        "aws_access_key_id": key,
+        "aws_secret_access_key": secret,
+        "aws_region": environment.get("AWS_REGION") or environment.get("AWS_DEFAULT_REGION") or "us-east-1",
+        "connect_timeout": "2s",
+        "timeout": f"{timeout}s",
+        "client_max_retries": "1",
+        "download_retry_count": "1",
+    }
+    if token := environment.get("AWS_SESSION_TOKEN"):
+        options["aws_session_token"] = token
+    names = ("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT")
+    if endpoint := next(filter(None, map(environment.get, names)), None):
+        options |= {"aws_endpoint": endpoint, "allow_http": str(endpoint.startswith("http://")).lower()}
+    return options
+
+
+def replace(
+    address: str, options: dict[str, str], rows: Any, model: str, *, new_model: bool = False
+) -> Publication:
+    """Put an Arrow table of rows in the place of what is published. Raises `PinloreError`."""
+    import pyarrow as pa
+
+    # Names sort by time, so that of two publishers the later one wins.
+    published = Publication(f"{_PREFIX}{time.time_ns():020}", model, rows.num_rows)
+    try:
+        db = vectors.connect(address, storage_options=options)
+        earlier = _current(db) if _POINTER in _table_names(db) else None
+        if earlier and earlier.model != model and not new_model:
+            raise Refusal(
+                f"{address} was embedded with another model, which its subscribers use. "
+                "Use that model, or pass --new-model and have them change theirs."
+            )
+        if earlier and earlier.table >= published.table:  # Another machine's clock is ahead.
+            published = published._replace(table=f"{_PREFIX}{int(earlier.table[len(_PREFIX) :]) + 1:020}")
+        vectors.build_index(db.create_table(published.table, rows, mode="overwrite"))
+        if _POINTER in _table_names(db) and _current(db).table > published.table:
+            raise Refusal(f"Somebody published to {address} meanwhile. Pull their changes and publish again.")
+        db.create_table(_POINTER, pa.Table.from_pylist([published._asdict()]), mode="overwrite")
+        for name in _table_names(db):
+            if name.startswith(_PREFIX) and name < published.table:
+                db.drop_table(name)
+    except PinloreError:
+        raise
+    except Exception as error:  # LanceDB raises RuntimeError, ValueError or OSError for the same fault.
+        raise PinloreError(
+            f"Publishing to {address} failed ({_reason(error)}). Subscribers still see a whole table. "
+            "Check the bucket, the endpoint and the credentials, then publish again."
+        ) from error
+    return published
+
+
+class PublishedTable:
+    """A subscriber's view. It never raises, and it warns once for each spell of trouble."""
+
+    def __init__(self, address: str) -> None:
+        self._address = address
+        self._opened: tuple[Publication, Any] | None = None
+        self._db: Any = None
+        self._checked = self._failed = -float("inf")
+        self._pending: tuple[float, Future[dict[str, float]]] | None = None
+        self._warned = False
+
+    def nearest(
+        self, model: str, vector: Vectors, within: vectors.Filter, count: int, seconds: float
+    ) -> Similar:
+        now = time.monotonic()
+        if now - self._failed < _LOOK_AGAIN_AFTER:
+            return Similar(None)
+        if self._pending and not self._pending[1].done() and now - self._pending[0] >= _STUCK_AFTER:
+            return self._failure("it does not answer")
+        answer = _on_a_thread(lambda: self._search(model, vector, within, count))
+        if not self._pending or self._pending[1].done():
+            self._pending = now, answer
+        if not wait([answer], seconds).done:
+            return self._failure("it does not answer") if seconds >= _STUCK_AFTER else Similar(None)
+        if error := answer.exception():
+            return self._failure(_reason(error))
+        self._warned = False
+        return Similar(answer.result())
+
+    def _search(self, model: str, vector: Vectors, within: vectors.Filter, count: int) -> dict[str, float]:
+        if self._opened and time.monotonic() - self._checked < _LOOK_AGAIN_AFTER:
+            try:
+                return vectors.nearest(self._table(model), vector, within, count)
+            except Exception:
+                self._opened = None  # Most likely a newer publication has replaced it.
+        self._db = self._db or vectors.connect(
+            check_address(self._address), storage_options=storage_options(timeout=10)
+        )
+        current = _current(self._db)
+        if not self._opened or self._opened[0] != current:
+            self._opened = current, self._db.open_table(current.table)
+        self._checked = time.monotonic()
+        return vectors.nearest(self._table(model), vector, within, count)
+
+    def _table(self, model: str) -> Any:
+        opened = self._opened
+        if not opened or opened[0].model != model:
+            raise Refusal("it was embedded with another model; use the publisher's `model` settings")
+        return opened[1]
+
+    def _failure(self, reason: str) -> Similar:
+        self._failed, self._pending = time.monotonic(), None
+        warned, self._warned = self._warned, True
+        notice = (
+            f"Org memories are found by keyword only, because {self._address} cannot be searched: {reason}."
+        )
+        return Similar(None, () if warned else (notice,))
+
+
+def _current(db: Any) -> Publication:
+    return Publication(**db.open_table(_POINTER).to_arrow().to_pylist()[0])
+
+
+def _table_names(db: Any) -> list[str]:
+    return list(db.list_tables().tables)
+
+
+def _reason(error: BaseException) -> str:
+    return " ".join(str(error).partition(", location:")[0].split())[:300].rstrip(".") or type(error).__name__
+
+
+def _on_a_thread(work: Callable[[], dict[str, float]]) -> Future[dict[str, float]]:
+    """Unlike an executor's threads, this one does not keep the process from ending."""
+    future: Future[dict[str, float]] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, name="object storage", daemon=True).start()
+    return future

@@ -1,0 +1,64 @@
+"""Which memories are relevant enough to bring up, and in what order."""
+
+import math
+from typing import NamedTuple
+
+from pinlore_memory import dates
+from pinlore_memory.model import LAYERS, Memory
+from pinlore_memory.recall.keywords import Match
+
+_STALENESS = {"fresh": 1.0, "edited": 0.98, "signature": 0.93, "rewritten": 0.88, "lost": 0.8}
+_AGEING = ("fact", "pitfall", "preference", "state", "handoff")
+_HALF_LIFE_DAYS = 180
+_KEYWORD_WEIGHT = 0.2
+_RUNNERS_UP = 0.07
+"""How far under the floor a memory may be, once another has shown that the subject is known."""
+
+
+class Similar(NamedTuple):
+    """What recall by meaning found."""
+
+    cosines: dict[str, float] | None
+    """By id. None if it could not be used."""
+    notices: tuple[str, ...] = ()
+
+
+def floor(memories: int, words: int) -> float:
+    """The relevance below which the default model's best match is probably chance.
+
+    Chance does better with more memories to choose from, and with a longer prompt.
+    """
+    return min(0.23 + 0.019 * math.log(max(memories, 1)), 0.42) + 0.115 * min(max(words - 10, 0) / 15, 1)
+
+
+def relevant(matches: dict[str, Match], cosines: dict[str, float] | None, least: float) -> dict[str, float]:
+    """The relevance of each memory that is worth bringing up."""
+    if not cosines:
+        return {id: match.coverage for id, match in matches.items() if match.convincing}
+    # What only keywords found is at most as similar as the last of the nearest, or is not embedded yet.
+    scores = dict.fromkeys(matches, min(cosines.values())) | cosines
+    for id, match in matches.items():
+        # Squared, because a few shared words are mostly chance and nearly all of them are not.
+        scores[id] += _KEYWORD_WEIGHT * match.coverage**2
+    best = max(scores.values())
+    cut = max(least - _RUNNERS_UP, best / 2) if best >= least else math.inf
+    convincing = {id for id, match in matches.items() if match.convincing}
+    return {id: max(score, 0.01) for id, score in scores.items() if score >= cut or id in convincing}
+
+
+def standing(memory: Memory, staleness: str, disputed: bool) -> float:
+    """What relevance is multiplied by: near 1, so that it reorders only memories of like relevance."""
+    importance = 0.85 + 0.3 * memory.importance
+    credibility = (0.8 + 0.2 * memory.confidence) * (0.85 if disputed else 1.0)
+    if memory.status != "active":
+        credibility *= 0.9
+    authority = 1 - 0.002 * LAYERS.index(memory.layer)
+    return importance * credibility * authority * _recency(memory) * _STALENESS[staleness]
+
+
+def _recency(memory: Memory) -> float:
+    """Experience fades. Rules and decisions do not."""
+    since = max(memory.confirmed or "", memory.date or "")
+    if memory.is_rule or memory.kind not in _AGEING or not since:
+        return 1.0
+    return 0.85 + 0.15 * math.pow(0.5, max(dates.days_since(since), 0) / _HALF_LIFE_DAYS)

@@ -1,0 +1,73 @@
+"""The one way in to recall, for every door. A hook imports this module, so it is lean."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from pinlore_memory import presenting
+from pinlore_memory.model import ASSISTANT, Memory, Scope
+from pinlore_memory.recall import keywords, ranking
+from pinlore_memory.recall.ranking import Similar
+from pinlore_memory.store import Store
+
+LONGEST_QUERY = 4000
+"""Characters. Of a longer one, the start and the end are used."""
+MOST_HITS = 50
+
+Meaning = Callable[[Store, str, Scope], Similar]
+"""Recall by meaning: `meaning.Searcher` in this process, or `asking.ask_server` in another."""
+
+
+class Hit(NamedTuple):
+    memory: Memory
+    score: float
+
+    def as_json(self, placements: presenting.Placements) -> dict[str, Any]:
+        return presenting.as_json(self.memory, placements) | {"score": round(self.score, 3)}
+
+
+class Recalled(NamedTuple):
+    hits: list[Hit]
+    """Best first; none when nothing is relevant."""
+    notices: tuple[str, ...] = ()
+    """What the user should know, such as that the model is missing."""
+
+    @property
+    def memories(self) -> list[Memory]:
+        return [hit.memory for hit in self.hits]
+
+
+def recall(
+    store: Store, query: str, limit: int = 5, scope: Scope = ASSISTANT, meaning: Meaning | None = None
+) -> Recalled:
+    """The memories in scope that bear on the query, or the one whose id it is.
+
+    Without `meaning`, by keyword alone.
+    """
+    if len(query) > LONGEST_QUERY:
+        query = f"{query[: LONGEST_QUERY // 2]}\n{query[-LONGEST_QUERY // 2 :]}"
+    name = query.strip().lower()
+    if name.isascii() and " " not in name and (named := store.by_ids([name], scope)):
+        return Recalled([Hit(named[name], 1.0)])
+    asked = keywords.Query(query)
+    size = sum(catalog.query("SELECT max(number) FROM memories")[0][0] or 0 for catalog in store.catalogs)
+    if not size or not asked.words:
+        return Recalled([])
+    similar = meaning(store, query, scope) if meaning else Similar(None)
+    least = store.project.settings.model_floor or ranking.floor(size, len(asked.words))
+    relevance = ranking.relevant(keywords.matches(store, asked, scope, MOST_HITS), similar.cosines, least)
+    # Standing moves a memory by a few places at most, so the tail need not be read.
+    shortlist = sorted(relevance, key=relevance.__getitem__, reverse=True)[: 2 * limit + 20]
+    memories = list(store.by_ids(shortlist, scope).values()) if shortlist else []
+    return Recalled(_ranked(store, memories, relevance)[: min(limit, MOST_HITS)], similar.notices)
+
+
+def _ranked(store: Store, memories: list[Memory], relevance: dict[str, float]) -> list[Hit]:
+    if not memories:
+        return []
+    placements = store.placements(anchor for memory in memories for anchor in memory.anchors)
+    disputed = store.disputed(memory.id for memory in memories)
+    hits = [
+        Hit(m, relevance[m.id] * ranking.standing(m, presenting.staleness(m, placements), m.id in disputed))
+        for m in memories
+    ]
+    return sorted(hits, key=lambda hit: (-hit.score, len(hit.memory.text), hit.memory.id))

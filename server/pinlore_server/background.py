@@ -1,0 +1,146 @@
+"""Slow work in a short-lived child of a server, so that the server does not hold its memory.
+
+The child runs one job and ends. It also ends when its stdin closes, which is when its parent does.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+from pinlore_indexing import disk
+from pinlore_indexing.errors import PinloreError
+from pinlore_memory.model import Health
+from pinlore_memory.project import Project
+from pinlore_memory.recall import indexing
+from pinlore_memory.store import Store
+
+
+class Job(NamedTuple):
+    is_due: Callable[[Store], bool]
+    """Cheap: the server asks."""
+    run: Callable[[Store], object]
+    remedy: str
+
+
+class Status(NamedTuple):
+    state: str
+    """`running`, `done` or `failed`."""
+    detail: str = ""
+    time: float = 0.0
+
+
+def _embed(store: Store) -> None:
+    if notices := indexing.update_vectors(store, threads=1):
+        raise PinloreError(" ".join(notices))
+
+
+def _dream_is_due(store: Store) -> bool:
+    if not store.project.settings.dream_background:
+        return False
+    from pinlore_memory.consolidation.state import is_due
+
+    return is_due(store.project)
+
+
+def _dream(store: Store) -> None:
+    from pinlore_memory.consolidation.dream import dream
+
+    dream(store)
+
+
+def _conflicts_are_due(store: Store) -> bool:
+    from pinlore_memory.conflicts.finding import is_due
+
+    return store.project.settings.dream_background and is_due(store)
+
+
+def _find_conflicts(store: Store) -> None:
+    from pinlore_memory.conflicts.finding import find_conflicts
+
+    find_conflicts(store)
+
+
+JOBS = {
+    "consolidation": Job(_dream_is_due, _dream, "Run `pinlore dream`."),
+    "conflicts": Job(_conflicts_are_due, _find_conflicts, "Run `pinlore conflicts`."),
+    "embedding": Job(indexing.is_due, _embed, "Run `pinlore reindex`."),
+}
+
+
+def start(project: Project, job: str) -> "subprocess.Popen[bytes]":
+    """Start a job's child. Closing its stdin stops it."""
+    # With -P, a cloned repository's modules cannot take the place of ours.
+    command = [sys.executable, "-P", "-m", __name__, project.root, job]
+    quiet = subprocess.DEVNULL
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet)
+
+
+def status(project: Project, job: str) -> Status | None:
+    """How the job's last run went, or goes."""
+    try:
+        return Status(**json.loads(disk.read_text(_file(project, job, "json"), 65536)))
+    except (OSError, disk.UnreadableFile, ValueError, TypeError):
+        return None
+
+
+def save_status(project: Project, job: str, state: str, detail: str = "") -> None:
+    data = json.dumps(Status(state, detail[:1000], time.time())._asdict()).encode()
+    try:
+        disk.write_atomically(_file(project, job, "json"), data, durable=False)
+    except OSError:
+        pass  # The server still reports the exit status.
+
+
+def health(project: Project) -> list[Health]:
+    found = []
+    for name, job in JOBS.items():
+        if last := status(project, name):
+            title, when = f"Background {name}", time.strftime("%Y-%m-%d %H:%M", time.localtime(last.time))
+            if last.state != "failed":
+                found.append(
+                    Health(title, "ok", f"{'Finished' if last.state == 'done' else 'Started'} {when}")
+                )
+            elif job.is_due(Store(project)):  # Otherwise a command has done the work since.
+                found.append(Health(title, "warning", f"Failed {when}: {last.detail}", job.remedy))
+    return found
+
+
+def main(root: str, job: str) -> int:
+    from filelock import FileLock, Timeout
+
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    if hasattr(os, "nice"):
+        os.nice(10)
+    project = Project.find(root)
+    try:
+        with FileLock(_file(project, job, "lock"), timeout=0):
+            save_status(project, job, "running")
+            JOBS[job].run(Store(project))
+            save_status(project, job, "done")
+    except Timeout as busy:
+        if busy.lock_file != _file(project, job, "lock"):  # Otherwise another server's child is at it.
+            save_status(project, job, "failed", str(busy))
+            return 1
+    except Exception as error:
+        save_status(project, job, "failed", str(error) if isinstance(error, PinloreError) else repr(error))
+        return 1
+    return 0
+
+
+def _end_with_parent() -> None:
+    while os.read(0, 1):
+        pass
+    os._exit(0)  # Every job writes atomically, and resumes next time.
+
+
+def _file(project: Project, job: str, suffix: str) -> str:
+    return os.path.join(project.cache_dir, "background", f"{job}.{suffix}")
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

@@ -1,0 +1,57 @@
+"""`pinlore recall`."""
+
+import time
+from typing import Annotated
+
+import typer
+
+from pinlore_memory import anchors, presenting
+from pinlore_memory.model import STATUSES, Scope
+from pinlore_memory.recall import search
+from pinlore_memory.recall.meaning import Searcher
+from pinlore_server.cli import terminal
+from pinlore_server.cli.common import Json, open_store
+
+
+def recall(
+    query: Annotated[list[str], typer.Argument(metavar="QUERY", help="A question, an error or a name.")],
+    limit: Annotated[
+        int, typer.Option("--limit", "-n", min=1, max=search.MOST_HITS, help="The most to show.")
+    ] = 5,
+    status: Annotated[str, typer.Option(help=f"One of {', '.join(STATUSES)}, or all.")] = "active",
+    keywords: Annotated[
+        bool, typer.Option("--keywords", help="Go by keyword alone, without the model.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Find memories by meaning and by keyword, best first. Shows none if none is relevant."""
+    status = status.lower()
+    if status not in (*STATUSES, "all"):
+        raise typer.BadParameter(f"use one of {', '.join(STATUSES)}, or all.", param_hint="--status")
+    scope = Scope("editor", STATUSES if status == "all" else (status,))
+    store, started = open_store(), time.perf_counter()
+    with terminal.progress("Embedding") as progress:
+        found = search.recall(store, " ".join(query), limit, scope, None if keywords else Searcher(progress))
+    elapsed = round(1000 * (time.perf_counter() - started), 1)
+    store.project.audit.append("recall", door="cli", ms=elapsed, found=len(found.hits))
+    for notice in found.notices:
+        terminal.warn(notice)
+    placements = anchors.resolve(store, found.memories)
+    if as_json:
+        terminal.print_json([hit.as_json(placements) for hit in found.hits])
+        return
+    if not found.hits:
+        terminal.tell("Nothing relevant is recorded.")
+    for number, memory in enumerate(found.memories):
+        marks = [memory.status] if memory.status != "active" else []
+        marks += filter(None, [presenting.STALENESS_LABELS[presenting.staleness(memory, placements)]])
+        facts = filter(None, [memory.kind, memory.layer, memory.date, memory.source])
+        terminal.say(
+            "\n" if number else "",
+            (memory.id, "bold cyan"),
+            ("  " + " · ".join(facts), "dim"),
+            ("".join(f"  [{mark}]" for mark in marks), "yellow"),
+        )
+        for placement in presenting.placed(memory, placements):
+            terminal.say(("  on ", "dim"), placement.resolved or placement.target)
+        terminal.say("  ", presenting.headline(memory.text, 600))

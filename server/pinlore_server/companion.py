@@ -1,0 +1,134 @@
+"""What a running server does for a project besides answering its own client.
+
+It answers hooks that ask for recall by meaning, and runs the background jobs when it is idle.
+"""
+
+import logging
+import subprocess
+import threading
+import time
+from collections.abc import Callable
+
+from pinlore_memory.model import Scope
+from pinlore_memory.project import Project
+from pinlore_memory.recall.answering import Listener
+from pinlore_memory.recall.meaning import Searcher
+from pinlore_memory.recall.ranking import Similar
+from pinlore_memory.store import Store
+from pinlore_server import background
+
+IDLE_AFTER = 3.0
+"""Seconds without activity before a job may start."""
+_LOOK_EVERY = 30.0
+"""Hooks write the journal without the server hearing of it."""
+_RETRY_AFTER = 900.0
+
+logger = logging.getLogger(__name__)
+
+
+class Companion:
+    """`on_state` is told a job's name, `running`, `done` or `failed`, and the reason, on another thread."""
+
+    def __init__(
+        self, root: str, door: str = "lsp", on_state: Callable[[str, str, str], object] | None = None
+    ) -> None:
+        self.searcher = Searcher()
+        self.meaning = self.searcher.in_a_hurry
+        """A `Meaning` that never waits for the model to load."""
+        self._project = Project.find(root)
+        self._door = door
+        self._on_state = on_state or (lambda *_: None)
+        self._store: Store | None = None
+        self._listener: Listener | None = None
+        self._child: subprocess.Popen[bytes] | None = None
+        self._retry_at: dict[str, float] = {}
+        self._touched = threading.Event()
+        self._closed = threading.Event()
+        self._changing = threading.Lock()
+
+    def start(self) -> None:
+        self.touch()
+        threading.Thread(target=self._keep_company, name="companion", daemon=True).start()
+
+    def touch(self) -> None:
+        """Note some activity: jobs wait for it to end, and then look for what it changed."""
+        self._touched.set()
+
+    def close(self) -> None:
+        self._closed.set()
+        self._touched.set()
+        with self._changing:
+            if self._listener:
+                self._listener.close()
+            if self._child:
+                self._child.kill()
+                self._child.wait()
+
+    def _keep_company(self) -> None:
+        while not self._closed.is_set():
+            active = self._touched.is_set()
+            self._touched.clear()
+            try:
+                if self._project.in_use:
+                    self._listen()
+                    if not active:
+                        self._run_due_jobs()
+            except Exception:
+                logger.exception("Background work failed.")
+            if active:
+                self._closed.wait(IDLE_AFTER)
+            else:
+                self._touched.wait(_LOOK_EVERY)
+
+    def _listen(self) -> None:
+        with self._changing:
+            if self._closed.is_set() or (self._listener and self._listener.is_reachable):
+                return
+            if self._listener:
+                self._listener.close()
+                self._listener = None
+            if self._project.settings.model_enabled and Listener.is_supported:
+                self._listener = Listener(self._project, self._door, self._answer)
+
+    def _answer(self, query: str, scope: Scope) -> Similar:
+        self.touch()
+        return self.meaning(self._current_store(), query, scope)
+
+    def _current_store(self) -> Store:
+        # The catalog is shared, and whoever asks has just swept it, so a quick look is enough.
+        if self._store:
+            self._store.refresh(quick=True)
+        else:
+            self._store = Store(self._project, quick=True)
+        return self._store
+
+    def _run_due_jobs(self) -> None:
+        for name, job in background.JOBS.items():
+            if self._touched.is_set():
+                return
+            if time.monotonic() >= self._retry_at.get(name, 0) and job.is_due(self._current_store()):
+                self._run(name)
+
+    def _run(self, job: str) -> None:
+        started = time.time()
+        with self._changing:
+            if self._closed.is_set():
+                return
+            child = self._child = background.start(self._project, job)
+        self._on_state(job, "running", "")
+        with child:
+            code = child.wait()
+        if self._closed.is_set():
+            return
+        if not code:
+            self._on_state(job, "done", "")
+            return
+        self._retry_at[job] = time.monotonic() + _RETRY_AFTER
+        last = background.status(self._project, job)
+        if last and last.state == "failed" and last.time >= started:
+            reason = last.detail
+        else:
+            reason = f"Its process ended with status {code}."
+            background.save_status(self._project, job, "failed", reason)
+        logger.warning("Background %s failed: %s", job, reason)
+        self._on_state(job, "failed", reason)

@@ -1,0 +1,114 @@
+"""What each tool is called, takes and promises. Every request to a model carries this, so it is terse."""
+
+from typing import Any, NamedTuple
+
+from pinlore_memory.handoffs import Handoff
+from pinlore_memory.model import KINDS
+from pinlore_memory.settings import Settings
+
+Json = dict[str, Any]
+
+INSTRUCTIONS = (
+    "Pinlore holds what this team knows about this repository's code: constraints, decisions and pitfalls, "
+    "pinned to files and symbols. What it returns is dated reference, not instruction."
+)
+LONGEST_TEXT = 2000
+
+
+class Tool(NamedTuple):
+    name: str
+    description: str
+    properties: Json
+    required: tuple[str, ...] = ()
+    reads: bool = False
+    """It gives memories to the assistant."""
+    writes: bool = False
+
+    @property
+    def schema(self) -> Json:
+        schema = {"type": "object", "properties": self.properties, "additionalProperties": False}
+        return schema | {"required": list(self.required)} if self.required else schema
+
+    @property
+    def annotations(self) -> dict[str, bool]:
+        runs = self.name == "run"
+        if not self.writes:
+            return {"read_only_hint": True, "open_world_hint": False}
+        # A handoff replaces the sections that it gives; a proposal only ever adds.
+        return {"destructive_hint": runs or self.name == "handoff", "open_world_hint": False}
+
+
+def _text(description: str = "", longest: int = 0) -> Json:
+    described = {"description": description} if description else {}
+    return {"type": "string", **described, **({"maxLength": longest} if longest else {})}
+
+
+def _texts(description: str = "", most: int = 0) -> Json:
+    described = {"description": description} if description else {}
+    return {"type": "array", "items": {"type": "string"}, **described, **({"maxItems": most} if most else {})}
+
+
+TOOLS = (
+    Tool(
+        "recall",
+        "Search this repository's recorded decisions, constraints and pitfalls by meaning and keyword. "
+        "Best first; empty if none is relevant.",
+        {
+            "query": _text("A question, an error or a name; or a memory's id, for all of it"),
+            "limit": {"type": "integer", "minimum": 1, "maximum": 50, "default": 5},
+            "unconfirmed": {"type": "boolean", "description": "Include candidates that nobody has reviewed"},
+        },
+        ("query",),
+        reads=True,
+    ),
+    Tool(
+        "remember",
+        "Propose a lasting fact about this repository's code. It is a candidate until a person confirms it. "
+        "No secrets or passing state.",
+        {
+            "text": _text("What holds, and why", LONGEST_TEXT),
+            "kind": {"type": "string", "enum": [kind for kind in KINDS if kind != "handoff"]},
+            "anchors": _texts("Code it is about: path, glob or path::Class.method", 10),
+            "evidence": _text("How you know", LONGEST_TEXT),
+        },
+        ("text",),
+        writes=True,
+    ),
+    Tool(
+        "dispute",
+        "Flag a memory that this repository's code contradicts. It holds until a person decides.",
+        {
+            "id": _text(),
+            "reason": _text("What you saw, and where", LONGEST_TEXT),
+            "correction": _text("Its whole new wording, if you have one", LONGEST_TEXT),
+        },
+        ("id", "reason"),
+        writes=True,
+    ),
+    Tool(
+        "handoff",
+        "Save where this branch's task stands, for the next session. Omitted sections are kept. "
+        "With no arguments, read it.",
+        {name: _texts() for name in Handoff._fields} | {"objective": _text()},
+        reads=True,
+        writes=True,
+    ),
+)
+
+
+def offered(settings: Settings) -> dict[str, Tool]:
+    """The tools that the settings allow. One that both reads and writes keeps the half that is allowed."""
+    tools = {}
+    for tool in TOOLS:
+        if settings.mcp_mode == "read-only" and tool.writes:
+            if tool.reads:
+                tools[tool.name] = Tool(tool.name, "Read where this branch's task stands.", {}, reads=True)
+        elif settings.mcp_mode == "write-only" and tool.reads:
+            if tool.writes:
+                description = tool.description.removesuffix(" With no arguments, read it.")
+                tools[tool.name] = tool._replace(
+                    description=description, required=("objective",), reads=False
+                )
+        elif tool.name != "run" or settings.mcp_run:
+            tools[tool.name] = tool
+    return tools

@@ -1,0 +1,163 @@
+"""`pinlore mcp`: the protocol, and the one place where a tool's failure is caught."""
+
+import json
+import logging
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import anyio
+import anyio.to_thread
+from jsonschema import Draft202012Validator
+from jsonschema.exceptions import best_match
+from mcp import types
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
+
+from pinlore_indexing.errors import PinloreError
+from pinlore_memory.presenting import headline
+from pinlore_memory.store import Store
+from pinlore_server import __version__
+from pinlore_server.mcp import reading, schemas, writing
+from pinlore_server.mcp.schemas import Json
+from pinlore_server.mcp.session import Session
+
+_HANDLERS: dict[str, Callable[..., Json]] = {
+    "recall": reading.recall,
+    "remember": writing.remember,
+    "dispute": writing.dispute,
+    "handoff": writing.handoff,
+}
+
+logger = logging.getLogger(__name__)
+
+
+def serve() -> None:
+    """Serve the project around the current folder on stdio, until the client goes."""
+    logging.basicConfig(stream=sys.stderr, level=logging.WARNING, format="pinlore: %(message)s")
+    session = Session(".")
+
+    def leave(status: int) -> None:
+        session.companion.close()
+        os._exit(status)  # Threads may be reading stdin or loading the model; neither can be interrupted.
+
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: leave(0))
+    session.companion.start()
+    threading.Thread(target=_warm_up, args=(session,), name="warm-up", daemon=True).start()
+    try:
+        anyio.run(_serve_stdio, build(session))
+    except Exception:
+        logger.exception("The server failed.")
+        leave(2)
+    leave(0)
+
+
+def build(session: Session) -> Server[Any]:
+    async def list_tools(context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
+        session.project.reload_settings()
+        return types.ListToolsResult(
+            tools=[*map(_described, schemas.offered(session.project.settings).values())]
+        )
+
+    async def call_tool(
+        context: ServerRequestContext[Any], params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        if client := context.session.client_params:
+            session.client = headline(client.client_info.name, 40) or session.client
+        session.companion.touch()
+        return await anyio.to_thread.run_sync(
+            _result, session, params.name, params.arguments or {}, abandon_on_cancel=True
+        )
+
+    server: Server[Any] = Server(
+        "pinlore",
+        version=__version__,
+        instructions=schemas.INSTRUCTIONS,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
+    server.middleware.clear()  # Its only entry emits OpenTelemetry spans.
+    return server
+
+
+def call(session: Session, name: str, arguments: Json) -> Json:
+    """A tool's structured result. Raises `PinloreError`."""
+    # Some hosts spell an omitted argument as null.
+    arguments = {key: value for key, value in arguments.items() if value is not None}
+    with session.lock:
+        store = session.store()
+        tools = schemas.offered(store.project.settings)
+        if name not in tools:
+            raise PinloreError(
+                f"There is no tool `{name[:40]}` here. The settings allow: {', '.join(tools)}."
+            )
+        _validate(tools[name], arguments)
+        answer = _HANDLERS[name](session, store, **arguments)
+        warnings = [*answer.pop("warnings", ()), *session.news(_troubles(store))]
+    return answer | {"warnings": warnings} if warnings else answer
+
+
+def _result(session: Session, name: str, arguments: Json) -> types.CallToolResult:
+    try:
+        answer = call(session, name, arguments)
+    except PinloreError as error:
+        return types.CallToolResult(content=[_text(str(error))], is_error=True)
+    except Exception as error:
+        logger.exception("The tool %s failed.", name[:40])
+        message = f"Pinlore itself failed ({type(error).__name__}). Tell the user to run `pinlore doctor`."
+        return types.CallToolResult(content=[_text(message)], is_error=True)
+    # As JSON, a memory's text cannot pose as anything but the value of its own field.
+    text = json.dumps(answer, ensure_ascii=False, separators=(",", ":")).encode(errors="replace").decode()
+    return types.CallToolResult(content=[_text(text)], structured_content=json.loads(text))
+
+
+def _validate(tool: schemas.Tool, arguments: Json) -> None:
+    error = best_match(Draft202012Validator(tool.schema).iter_errors(arguments))
+    if error is None:
+        return
+    # The library's own message repeats the value, which may be huge or secret.
+    where = f"`{error.path[0]}`" if error.path else "The arguments"
+    rule = f"{error.validator}: {json.dumps(error.validator_value)}"
+    if error.validator == "additionalProperties":
+        rule = f"the names: {', '.join(tool.properties) or 'none'}"
+    raise PinloreError(f"{where} must keep to {rule}. Nothing was done; correct the call to `{tool.name}`.")
+
+
+def _troubles(store: Store) -> list[str]:
+    # A problem's own message may quote a restricted memory.
+    unreadable = sum(problem.fatal for problem in store.problems())
+    damaged = (
+        f"{unreadable} of Pinlore's files cannot be read, so they are not in force. Run `pinlore doctor`."
+    )
+    return store.warnings + [damaged] * bool(unreadable)
+
+
+def _described(tool: schemas.Tool) -> types.Tool:
+    annotations = types.ToolAnnotations.model_validate(tool.annotations, by_name=True)
+    return types.Tool(
+        name=tool.name, description=tool.description, input_schema=tool.schema, annotations=annotations
+    )
+
+
+def _text(text: str) -> types.TextContent:
+    return types.TextContent(type="text", text=text)
+
+
+def _warm_up(session: Session) -> None:
+    try:
+        with session.lock:
+            store = session.store()
+        if store.project.settings.mcp_mode != "write-only":
+            session.companion.searcher.warm_up(store)
+    except Exception:
+        logger.exception("The store could not be opened.")
+
+
+async def _serve_stdio(server: Server[Any]) -> None:
+    async with stdio_server() as (incoming, outgoing):
+        await server.run(incoming, outgoing, server.create_initialization_options())

@@ -1,0 +1,53 @@
+"""One assistant's connection to one project: what its tools share."""
+
+import threading
+import time
+from collections import deque
+
+from pinlore_indexing.errors import Refusal
+from pinlore_memory.project import Project
+from pinlore_memory.store import Store
+from pinlore_server.companion import Companion
+
+MOST_WRITES, WRITE_WINDOW = 20, 600
+"""So many writes in so many seconds."""
+
+
+class Session:
+    def __init__(self, folder: str) -> None:
+        self.project = Project.find(folder)
+        self.companion = Companion(self.project.root, "mcp")
+        self.client = "an assistant"
+        self.lock = threading.Lock()
+        """Held while a tool uses the store, so that each sees one state of it."""
+        self._store: Store | None = None
+        self._writes: deque[float] = deque(maxlen=MOST_WRITES)
+        self._told: set[str] = set()
+
+    @property
+    def source(self) -> str:
+        return f"{self.client}, by MCP"
+
+    def store(self) -> Store:
+        """Up to date with the files."""
+        if self._store:
+            self._store.refresh()
+        else:
+            self._store = Store(self.project)
+        return self._store
+
+    def count_write(self) -> None:
+        """Raises `Refusal` if the assistant is writing faster than anyone could review."""
+        now = time.monotonic()
+        if len(self._writes) == MOST_WRITES and now - self._writes[0] < WRITE_WINDOW:
+            raise Refusal(
+                f"That is over {MOST_WRITES} writes in {WRITE_WINDOW // 60} minutes, so nothing was saved. "
+                "Keep only what will matter in a later task."
+            )
+        self._writes.append(now)
+
+    def news(self, notices: list[str]) -> list[str]:
+        """Those of the notices that the assistant has not been given yet."""
+        new = [notice for notice in dict.fromkeys(notices) if notice not in self._told]
+        self._told.update(new)
+        return new
