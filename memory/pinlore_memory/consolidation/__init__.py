@@ -1,0 +1,1 @@
+"""Candidates from the journal of work done with an assistant."""

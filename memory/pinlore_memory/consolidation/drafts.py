@@ -1,0 +1,166 @@
+"""A handoff drafted from the journal, for a task that ended or was compacted without one."""
+
+import os
+import re
+import time
+
+from pinlore_memory import handoffs
+from pinlore_memory.consolidation.sessions import Event, Session, sessions_in
+from pinlore_memory.consolidation.speech import own_sentences
+from pinlore_memory.handoffs import DRAFTED, Handoff
+from pinlore_memory.model import Memory
+from pinlore_memory.proposing.wording import looks_injected, plain, sentences, shorten
+from pinlore_memory.store import Store
+
+_LONGEST_TASK = 2 * 86400
+_MOST_LISTED = 12
+_CHECK = re.compile(
+    r"\b(?:\w*tests?|\w*lint|\w*check|build|mypy|ruff|tsc|jest|rspec|clippy|vet|tox|nox|verify)\b"
+)
+_ONLY_LOOKS = re.compile(
+    r"(?:ls|cat|grep|rg|find|head|tail|sed|echo|cd|wc|test|git|mkdir|rm|cp|mv|pinlore)\b(?!.*&&)"
+)
+_PROHIBITION = re.compile(
+    r"(?:^|[,;:] |\b(?:and|but|please|just|now|also) )(?:do not|never|avoid) "
+    r"(?!mind|worry|bother|forget|know|care|think|see|understand|heard|seen)\w+"
+    r"|\b(?:must not|must never|off[- ]limits)\b|\bleave \S+(?: \S+){0,4} (?:alone|untouched|as (?:it )?is)\b"
+    r"|\bwithout (?:touching|changing|modifying)\b"
+)
+_CRITERION = re.compile(r"\b(?:make sure|done when|(?:must|should|has to|needs? to)(?! not| never))\b")
+_CARRIES_ON = re.compile(r"\W*(?:continue|carry on|go on|keep going|resume|pick up|proceed|finish)\b")
+_STILL_TO_DO = re.compile(
+    r"\b(?:next steps?|next,|still (?:needs?|to do)|remains?|remaining|not yet|todo|follow-up)"
+)
+
+
+def draft_handoff(store: Store, session: str) -> Memory | None:
+    """Draft or refresh this branch's handoff from a session's journal. None if that session did no work."""
+    entries = store.project.journal.read(time.time() - _LONGEST_TASK)
+    own = sessions_in(entry for entry in entries if entry.get("session") == session)
+    return draft_from(store, own[-1]) if own else None
+
+
+def draft_from(store: Store, session: Session) -> Memory | None:
+    """What a person or an assistant wrote is kept; the journal only adds what happened after it."""
+    if not _did_work(session):
+        return None
+    with store.project.lock():
+        store.refresh()
+        earlier = next(reversed(handoffs.on_branch(store, session.branch)), None)
+        retired = handoffs.on_branch(store, session.branch, "archived")
+        since = max(map(_written, retired), default=0.0)
+        session = session._replace(events=[event for event in session.events if event.time > since])
+        if not _did_work(session) or (earlier and _written(earlier) >= session.events[-1].time):
+            return None
+        drafted = _fitted(_combined(earlier, _from_events(session), session))
+        source = (earlier and earlier.source) or DRAFTED
+        if not drafted.objective:
+            return None
+        return handoffs.write(store, drafted, source=source, branch=session.branch, replacing=earlier)
+
+
+def _did_work(session: Session) -> bool:
+    """A question and its answer leave nothing to hand over, unless compaction is about to lose the task."""
+    compacted = any(event.name == "compact" for event in session.events) and session.named("prompt")
+    return bool(compacted or session.named("edit") or _checks(session))
+
+
+def _from_events(session: Session) -> Handoff:
+    prompts = [
+        [s for paragraph in own_sentences(event.text) for s in paragraph if not looks_injected(s)]
+        for event in session.named("prompt")
+    ]
+    said = [shorten(sentence, 300) for prompt in prompts for sentence in prompt if not sentence.endswith("?")]
+    goals = [prompt for prompt in prompts if prompt and not _CARRIES_ON.match(plain(prompt[0]))]
+    goal = next((prompt for prompt in goals if len(" ".join(prompt).split()) > 2), [])
+    prohibited = [sentence for sentence in said if _PROHIBITION.search(plain(sentence))]
+    closing = [s for event in session.named("stop")[-1:] for s in sentences(" ".join(event.text.split()))]
+    closing = [shorten(sentence, 300) for sentence in closing if not looks_injected(sentence)]
+    to_do = [sentence for sentence in closing if _STILL_TO_DO.search(plain(sentence))]
+    claims = " ".join(s for s in closing if s not in to_do and not s.endswith("?"))
+    edited = _edited(session)
+    return Handoff(
+        objective=shorten(" ".join(s for s in goal if s not in prohibited) or " ".join(goal), 400),
+        criteria=tuple(
+            s for s in said if _CRITERION.search(plain(s)) and s not in prohibited and s not in goal
+        ),
+        completed=tuple(
+            f"Edited {', '.join(names[:6])} in {path}" for path, names in edited.items() if names
+        ),
+        assumptions=(f"The assistant reported: {shorten(claims, 400)}",) if claims else (),
+        questions=tuple(sentence for sentence in closing if sentence.endswith("?")),
+        prohibited=tuple(prohibited),
+        next_steps=tuple(to_do),
+        files=tuple(edited),
+    )
+
+
+def _combined(earlier: Memory | None, fresh: Handoff, session: Session) -> Handoff:
+    before = handoffs.parse(earlier.text) if earlier else Handoff()
+    if earlier and earlier.source != DRAFTED:
+        later = [event for event in session.events if event.time > _written(earlier)]
+        session = session._replace(events=later)
+        base = before._replace(files=before.files + tuple(_edited(session)))
+    elif fresh.objective in ("", before.objective) or set(fresh.files) & set(before.files):
+        base = Handoff._make(new or old for new, old in zip(fresh, before, strict=True))
+        base = base._replace(files=fresh.files + before.files)
+    else:
+        base, before = fresh, Handoff()  # Another task: the last one's limits are not this one's.
+    return _with_checks(base._replace(prohibited=before.prohibited + fresh.prohibited), session)
+
+
+def _with_checks(handoff: Handoff, session: Session) -> Handoff:
+    """A check counts as verified only if nothing was edited after it passed."""
+    last_edit = max((event.time for event in session.named("edit")), default=0.0)
+    latest = {f"`{event.text}`": event for event in _checks(session)}
+
+    def others(items: tuple[str, ...]) -> list[str]:
+        return [item for item in items if not item.startswith(tuple(latest))]
+
+    verified, assumptions, risks = map(others, (handoff.verified, handoff.assumptions, handoff.risks))
+    if last_edit:
+        verified, assumptions = [], assumptions + [f"{item} (before later edits)" for item in verified]
+    for command, event in latest.items():
+        if not event.ok:
+            risks.append(f"{command} failed when last run")
+        elif event.time > last_edit:
+            verified.append(f"{command} passed")
+        else:
+            assumptions.append(f"{command} passed (before later edits)")
+    return handoff._replace(verified=tuple(verified), assumptions=tuple(assumptions), risks=tuple(risks))
+
+
+def _fitted(handoff: Handoff) -> Handoff:
+    """Within the limits, at the cost of the journal's own lists first."""
+    lists = {
+        name: list(dict.fromkeys(items)) for name, items in handoff._asdict().items() if name != "objective"
+    }
+    lists = {name: items[-handoffs.MOST_ITEMS :] for name, items in lists.items()}
+    for name in ("completed", "files", "verified", "assumptions", "criteria", "questions", "risks"):
+        if len(handoffs.as_text(handoffs.from_fields(lists))) > handoffs.LARGEST // 2:
+            lists[name] = lists[name][-_MOST_LISTED:]
+    return handoffs.from_fields({**lists, "objective": handoff.objective})
+
+
+def _checks(session: Session) -> list[Event]:
+    return [
+        event
+        for event in session.named("command")
+        if event.ok is not None and len(event.text) <= 200 and "\n" not in event.text
+        if _CHECK.search(event.text) and not _ONLY_LOOKS.match(event.text)
+    ]
+
+
+def _edited(session: Session) -> dict[str, list[str]]:
+    edited: dict[str, list[str]] = {}
+    for event in session.named("edit"):
+        names = [*edited.get(event.text, []), *(name.rpartition("::")[2] for name in event.symbols)]
+        edited[event.text] = list(dict.fromkeys(names))
+    return edited
+
+
+def _written(memory: Memory) -> float:
+    try:
+        return os.stat(memory.file).st_mtime
+    except OSError:
+        return 0.0

@@ -1,0 +1,57 @@
+"""The journal's entries as typed events, gathered by session."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from pinlore_memory.journal import Event as Entry
+
+
+class Event(NamedTuple):
+    time: float
+    name: str
+    text: str = ""
+    """A prompt, a command, a path or a conclusion."""
+    ok: bool | None = None
+    error: str = ""
+    symbols: tuple[str, ...] = ()
+    before: str = ""
+    after: str = ""
+
+
+class Session(NamedTuple):
+    id: str
+    client: str
+    branch: str | None
+    events: list[Event]
+
+    def named(self, name: str) -> list[Event]:
+        return [event for event in self.events if event.name == name and event.text]
+
+
+def sessions_in(entries: Iterable[Entry]) -> list[Session]:
+    """Oldest first. A session that changed branch counts once for each."""
+    found: dict[tuple[str, str], Session] = {}
+    for entry in entries:
+        key = (_text(entry, "session"), _text(entry, "branch"))
+        session = found.setdefault(key, Session(key[0], _text(entry, "client"), key[1] or None, []))
+        session.events.append(_event(entry))
+    return sorted(found.values(), key=lambda session: session.events[-1].time)
+
+
+def _event(entry: Entry) -> Event:
+    symbols, ok = entry.get("symbols"), entry.get("ok")
+    return Event(
+        entry["time"],
+        _text(entry, "event"),
+        next(filter(None, (_text(entry, key) for key in ("text", "command", "path", "conclusion"))), ""),
+        ok if isinstance(ok, bool) else None,
+        _text(entry, "error"),
+        tuple(name for name in symbols if isinstance(name, str)) if isinstance(symbols, list) else (),
+        _text(entry, "before"),
+        _text(entry, "after"),
+    )
+
+
+def _text(entry: Entry, key: str) -> str:
+    value = entry.get(key)
+    return value.encode(errors="replace").decode() if isinstance(value, str) else ""

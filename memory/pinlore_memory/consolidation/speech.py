@@ -1,0 +1,93 @@
+"""The part of a prompt that the person said, as opposed to what they pasted or quoted."""
+
+import re
+
+from pinlore_memory.proposing.wording import sentences
+
+_FENCE = re.compile(r"^\s*(`{3,}|~{3,}|\"{3})")
+_INLINE_FENCE = re.compile(r"```[^\n]*?```")
+_OPENING_TAG = re.compile(r"<([a-zA-Z][\w-]{2,40})(?:\s[^<>]{0,300})?>")
+_BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)])\s+")
+_MACHINE_LINE = re.compile(
+    r"""^(?:\s*(?:>|\$\ |\#\ |//|/\*|@@|\+|---|\||[{}\[]|at\ \S+\ ?\(|File\ "|Traceback|E\ {2,}|npm\ (?:ERR|WARN))
+    |\s*\d{2,4}[-/:]\d\d[-/:]\d\d
+    |\s*[\w.]*(?:Error|Exception|Warning)(?:\[\w+\])?:
+    |\s*(?:error|warning|fatal|panic|hint|note|remote)(?:\[\w+\]|\ [A-Z]+\d+):
+    |\s*(?:error|warning|fatal|panic|hint|remote):
+    |\s*(?:ERROR|WARN|FATAL|INFO|DEBUG|FAILED)\b
+    |\s*\S+\.\w{1,5}:\d+
+    |(?:\ {4}|\t)(?!\s*(?:[-*•]|\d{1,2}[.)])\ ))
+    |[{}]\s*$|\);\s*$""",
+    re.VERBOSE,
+)
+# "The README says:", "Here is the log:", "Translate this:". What follows is somebody else's.
+_INTRODUCES_PASTE = re.compile(
+    r"""(?:\b(?:says?|said|reads|wrote|writes|prints?|printed|shows|outputs?|returned|replied|pasted?|got
+        |getting|states|throws|complains|fails\ with)(?:\ (?:this|that|the\ following))?
+    |\b(?:here(?:'?s|\ is|\ are)|this\ is|below\ is|from|see|look\ at|got|getting|per)\b[^:.]{0,50}
+        \b(?:logs?|output|errors?|trace\w*|page|docs?|documentation|e-?mail|message|issue|ticket|comment|readme
+        |article|post|response|text|file|review|thread|spec|transcript|snippet|website|report)\b[^:.]{0,40}
+    |\b(?:summari[sz]e|translate|proofread|rephrase|reword|rewrite|explain|review)\b[^:.]{0,60}
+    |^(?:logs?|output|error|stderr|stdout|traceback|stack\ trace)
+    )\s*:(?=\s|$)""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_OWN_SAYING = re.compile(r"\b(?:I|we)(?:'ve| have| already)? (?:said|say)\b", re.IGNORECASE)
+
+
+def own_sentences(prompt: str) -> list[list[str]]:
+    """The person's own sentences, a list for each paragraph or list item."""
+    paragraphs = [[""]]
+    fence, awaiting_paste = "", False
+    for line in _without_tagged_blocks(_INLINE_FENCE.sub("", prompt)).splitlines():
+        marker = _FENCE.match(line)
+        if fence or marker:
+            fence = _fence_after(fence, marker[1] if marker else "")
+            awaiting_paste = False
+            paragraphs.append([])
+        elif not line.strip() or _MACHINE_LINE.search(line):
+            awaiting_paste = awaiting_paste and not line.lstrip().startswith(">")
+            paragraphs.append([])
+        elif awaiting_paste:
+            break  # Nothing marks the end of this paste, so none of the rest can be trusted.
+        else:
+            if _BULLET.match(line) or not _continues(paragraphs[-1], line):
+                paragraphs.append([])
+            said, awaiting_paste = _before_paste(_BULLET.sub("", line).strip())
+            paragraphs[-1].append(said)
+    return [found for lines in paragraphs if (found := sentences(" ".join(lines)))]
+
+
+def _fence_after(fence: str, marker: str) -> str:
+    return ("" if marker.startswith(fence) else fence) if fence else marker
+
+
+def _continues(lines: list[str], line: str) -> bool:
+    """Whether a line carries on from a wrapped one. Short lines are separate remarks without full stops."""
+    return bool(lines) and (len(lines[-1]) > 60 or lines[-1].endswith((",", "."))) and not line[0].isupper()
+
+
+def _before_paste(line: str) -> tuple[str, bool]:
+    """The line without the foreign text that it introduces, and whether that text may run on."""
+    intro = _INTRODUCES_PASTE.search(line)
+    if not intro or _OWN_SAYING.search(line[: intro.end()]):
+        return line, False
+    before = " ".join(sentences(line[: intro.end()])[:-1])
+    quoted = re.match(r"""\s*(?:"[^"]*"|“[^”]*”|`[^`]*`)\.?""", line[intro.end() :])
+    if quoted:
+        return f"{before} {line[intro.end() + quoted.end() :]}".strip(), False
+    return before, True
+
+
+def _without_tagged_blocks(prompt: str) -> str:
+    """Hosts wrap selections, command output and injected context in tags."""
+    kept, position = [], 0
+    while opening := _OPENING_TAG.search(prompt, position):
+        closing = prompt.find(f"</{opening[1]}>", opening.end())
+        if closing < 0:
+            kept.append(prompt[position : opening.end()])
+            position = opening.end()
+        else:
+            kept.append(prompt[position : opening.start()] + "\n")
+            position = closing + len(opening[1]) + 3
+    return "".join(kept) + prompt[position:]

@@ -1,0 +1,247 @@
+"""A handoff: where a task stands, for whoever takes it up next on the same branch.
+
+Each branch has at most one that is active. It is a record in the task layer, whose text is Markdown
+with a heading for each section. The start hook imports this module, so writing imports what it needs.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from pinlore_indexing.errors import Refusal
+from pinlore_memory import dates
+from pinlore_memory.model import ASSISTANT, Memory, Scope
+from pinlore_memory.store import Store
+
+LONGEST_ITEM = 1000
+MOST_ITEMS = 50
+LARGEST = 16_000
+"""Characters in all."""
+DRAFTED = "drafted from the journal"
+"""The source of a handoff that nobody wrote."""
+
+
+class Handoff(NamedTuple):
+    objective: str = ""
+    criteria: tuple[str, ...] = ()
+    completed: tuple[str, ...] = ()
+    verified: tuple[str, ...] = ()
+    assumptions: tuple[str, ...] = ()
+    questions: tuple[str, ...] = ()
+    risks: tuple[str, ...] = ()
+    prohibited: tuple[str, ...] = ()
+    next_steps: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+
+
+TITLES = {
+    "objective": "Objective",
+    "prohibited": "Prohibited",
+    "criteria": "Acceptance criteria",
+    "completed": "Completed",
+    "verified": "Verified results",
+    "assumptions": "Unverified assumptions",
+    "questions": "Open questions",
+    "risks": "Failures and risks",
+    "next_steps": "Next steps",
+    "files": "Files",
+}
+"""In the order shown."""
+_KEPT_FIRST = (
+    "next_steps",
+    "criteria",
+    "risks",
+    "assumptions",
+    "questions",
+    "verified",
+    "completed",
+    "files",
+)
+
+
+def current(store: Store, scope: Scope = ASSISTANT) -> Memory | None:
+    """This branch's handoff, unless the branch has been merged since. Writes nothing."""
+    memory = _latest(store, scope)
+    if memory is None:
+        return None
+    from pinlore_memory.merging import merged_since
+
+    return None if merged_since(store.project, memory) else memory
+
+
+def from_fields(fields: Mapping[str, Any]) -> Handoff:
+    """A handoff from JSON or flags, where a section may be one text or a list. Raises `Refusal`."""
+    values: dict[str, Any] = {}
+    for name, value in fields.items():
+        if name not in TITLES:
+            raise Refusal(f"A handoff has no section `{name[:40]}`. Use: {', '.join(Handoff._fields)}.")
+        items = [] if value is None else value if isinstance(value, list | tuple) else [value]
+        if not all(isinstance(item, str) for item in items):
+            raise Refusal(f"`{name}` takes text, or a list of texts.")
+        values[name] = " ".join(items) if name == "objective" else tuple(items)
+    return Handoff(**values)
+
+
+def parse(text: str) -> Handoff:
+    """Text outside the known sections, as in a handoff that a person typed, joins the objective."""
+    names = {title.lower(): name for name, title in TITLES.items()}
+    sections: dict[str, list[str]] = {name: [] for name in TITLES}
+    items = sections["objective"]
+    for line in filter(None, map(str.strip, text.splitlines())):
+        title = line.strip("#*: ").lower()
+        if title in names and not line.startswith(("- ", "* ")):
+            items = sections[names[title]]
+        elif line.startswith(("- ", "* ")) or not items:
+            items.append(line[2:].strip() if line.startswith(("- ", "* ")) else line)
+        else:
+            items[-1] += " " + line
+    return from_fields(sections)
+
+
+def as_text(handoff: Handoff) -> str:
+    sections = [(title, getattr(handoff, name)) for name, title in TITLES.items()]
+    return "\n\n".join(
+        f"## {title}\n" + (value if isinstance(value, str) else "\n".join(f"- {item}" for item in value))
+        for title, value in sections
+        if value
+    )
+
+
+def trimmed(memory: Memory, tokens: int, count: Callable[[str], int] = lambda text: len(text) // 4) -> str:
+    """The handoff within a budget, cut at whole items. Prohibitions stay even where they alone exceed it."""
+    whole = parse(memory.text)
+    if count(text := _compact(whole, 0)) <= tokens:
+        return text
+    left = sum(len(getattr(whole, name)) for name in _KEPT_FIRST)
+    kept = Handoff(whole.objective, prohibited=whole.prohibited)
+    while count(_compact(kept, left)) > tokens and len(kept.objective) > 80:
+        kept = kept._replace(objective=kept.objective[: len(kept.objective) * 3 // 4].rstrip() + "…")
+    # One item from each section in turn, so that a long list of files cannot crowd out the one risk.
+    for rank in range(MOST_ITEMS):
+        for name in _KEPT_FIRST:
+            wanted: dict[str, Any] = {name: getattr(whole, name)[: rank + 1]}
+            if len(getattr(kept, name)) == rank < len(wanted[name]):
+                larger = kept._replace(**wanted)
+                if count(_compact(larger, left - 1)) <= tokens:
+                    kept, left = larger, left - 1
+    return _compact(kept, left)
+
+
+def save(store: Store, handoff: Handoff, *, by: str) -> Memory:
+    """Write this branch's handoff. Sections left empty keep what they held, unless the objective is new.
+
+    Prohibitions only ever accumulate; `close` ends them. Raises `Refusal`.
+    """
+    with store.project.lock():
+        store.refresh()
+        earlier = current(store, Scope())
+        before = parse(earlier.text) if earlier else Handoff()
+        given = _cleaned(handoff)
+        if given.objective in ("", before.objective):
+            given = Handoff._make(new or old for new, old in zip(given, before, strict=True))
+        given = given._replace(prohibited=tuple(dict.fromkeys(before.prohibited + given.prohibited)))
+        if not given.objective:
+            raise Refusal("A handoff needs an objective. Say what the task is meant to achieve.")
+        return write(store, given, source=by, branch=store.branch, replacing=earlier)
+
+
+def write(
+    store: Store, handoff: Handoff, *, source: str, branch: str | None, replacing: Memory | None
+) -> Memory:
+    """Put a handoff on disk as it is, and retire the branch's others. The caller holds the project's lock."""
+    from pinlore_memory import merging, records, retention, writing
+
+    text, today = as_text(_cleaned(handoff)), dates.today()
+    if len(text) > LARGEST:
+        raise Refusal(f"The handoff is longer than {LARGEST:,} characters. Keep what the next person needs.")
+    memory = Memory(
+        records.new_id(), text, "handoff", layer="task", branch=branch, created=today, updated=today
+    )
+    changes: dict[str, Any] = {
+        "text": text,
+        "source": source,
+        "confidence": 0.5 if source == DRAFTED else 0.8,
+        "evidence": merging.baseline(store.project),
+        "expires": dates.days_after(today, 7) if source == DRAFTED else retention.default_expiry(memory),
+    }
+    for other in on_branch(store, branch):
+        if not replacing or other.id != replacing.id:
+            retire(store, other, "replaced")
+    if replacing:
+        memory = writing.update(store, replacing, lambda old: old._replace(**changes))
+    else:
+        memory = writing.create(store.project, memory._replace(**changes))
+        store.take_in([memory.file])
+    store.project.audit.append("handoff", id=memory.id, by=source)
+    return memory
+
+
+def close(store: Store) -> Memory | None:
+    """End this branch's task. Returns the handoff that was retired, if there was one."""
+    return next(iter([retire(store, memory, "closed") for memory in on_branch(store, store.branch)]), None)
+
+
+def retire_finished(store: Store) -> list[Memory]:
+    """Retire the handoffs of branches that were merged or deleted."""
+    from pinlore_memory.merging import is_gone, merged_since
+
+    return [
+        retire(store, memory, "merged")
+        for memory in store.of_kind(["handoff"], Scope(every_branch=True), org=False)
+        if memory.layer == "task" and (is_gone(store.project, memory) or merged_since(store.project, memory))
+    ]
+
+
+def retire(store: Store, memory: Memory, reason: str) -> Memory:
+    from pinlore_memory import writing
+
+    retired = writing.update(store, memory, lambda old: old._replace(status="archived"))
+    store.project.audit.append("archived", id=memory.id, kind="handoff", reason=reason)
+    return retired
+
+
+def on_branch(store: Store, branch: str | None, status: str = "active") -> list[Memory]:
+    """A branch's own handoffs, oldest first."""
+    found = store.of_kind(["handoff"], Scope(statuses=(status,), every_branch=True), org=False)
+    return [memory for memory in found if memory.layer == "task" and memory.branch == branch]
+
+
+def _latest(store: Store, scope: Scope) -> Memory | None:
+    # One without a branch was written on a detached HEAD, or by a person for the whole project.
+    found = [
+        m
+        for m in store.of_kind(["handoff"], scope, org=False)
+        if m.branch == store.branch or m.layer != "task"
+    ]
+    return max(found, key=lambda memory: (memory.layer == "task", memory.date or ""), default=None)
+
+
+def _compact(handoff: Handoff, left_out: int) -> str:
+    lines = []
+    for name, title in TITLES.items():
+        value = getattr(handoff, name)
+        if value and name in ("objective", "files"):
+            lines.append(f"{title}: {value if name == 'objective' else ', '.join(value)}")
+        elif value:
+            lines += [f"{title}:", *(f"- {item}" for item in value)]
+    if left_out:
+        lines.append(f"({left_out} more left out; `pinlore handoff` shows all.)")
+    return "\n".join(lines)
+
+
+def _cleaned(handoff: Handoff) -> Handoff:
+    """Each item on one line, so that none can pose as another section, and without secrets."""
+    from pinlore_memory.secrets import redact
+
+    values: dict[str, list[str]] = {}
+    for name, value in handoff._asdict().items():
+        items = [" ".join(item.split()) for item in ([value] if isinstance(value, str) else value)]
+        if len(items) > MOST_ITEMS or any(len(item) > LONGEST_ITEM for item in items):
+            raise Refusal(
+                f"`{name}` is too long for a handoff. Give at most {MOST_ITEMS} items "
+                f"of {LONGEST_ITEM:,} characters."
+            )
+        values[name] = list(dict.fromkeys(redact(item) for item in items if item))
+    objective = " ".join(values["objective"]).lstrip("#*- ")
+    # Without a full stop, an objective such as "Next steps" would be read back as a heading.
+    is_title = objective.strip("#*: ").lower() in map(str.lower, TITLES.values())
+    return from_fields(values)._replace(objective=f"{objective.rstrip(':* ')}." if is_title else objective)

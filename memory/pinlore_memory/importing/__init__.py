@@ -1,0 +1,1 @@
+"""Candidates from rule files, decision records, other tools and git history."""

@@ -1,0 +1,68 @@
+"""`pinlore handoff`: show, write or close this branch's handoff."""
+
+from typing import Annotated
+
+import typer
+
+from pinlore_indexing.errors import PinloreError
+from pinlore_memory import handoffs, presenting
+from pinlore_memory.model import ACTIVE, Memory
+from pinlore_server.cli import terminal
+from pinlore_server.cli.common import Json, open_store
+
+Items = list[str] | None
+
+
+def handoff(
+    objective: Annotated[
+        str, typer.Argument(help="What the task is meant to achieve.", show_default=False)
+    ] = "",
+    criteria: Annotated[Items, typer.Option("--criterion", help="How to tell that it is done.")] = None,
+    completed: Annotated[Items, typer.Option("--completed", help="Work that is done.")] = None,
+    verified: Annotated[Items, typer.Option("--verified", help="A result that was checked, and how.")] = None,
+    assumptions: Annotated[
+        Items, typer.Option("--assumption", help="Something believed but not checked.")
+    ] = None,
+    questions: Annotated[Items, typer.Option("--question", help="An open question.")] = None,
+    risks: Annotated[Items, typer.Option("--risk", help="A failure or a risk.")] = None,
+    prohibited: Annotated[
+        Items, typer.Option("--prohibited", help="Something that must not be done.")
+    ] = None,
+    next_steps: Annotated[Items, typer.Option("--next", help="A next step.")] = None,
+    files: Annotated[Items, typer.Option("--file", help="A file that matters.")] = None,
+    close: Annotated[bool, typer.Option("--close", help="The task is over: retire its handoff.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Hand a task over to the next start on this branch. With nothing to write, show the handoff.
+
+    Each option may be repeated. A section that is not given keeps what it held, unless the objective is new.
+    """
+    lists = (criteria, completed, verified, assumptions, questions, risks, prohibited, next_steps, files)
+    given = handoffs.Handoff(objective, *(tuple(items or ()) for items in lists))
+    if close and any(given):
+        raise PinloreError("`--close` retires the handoff, so it cannot also write one. Leave one out.")
+    store = open_store()
+    if close:
+        memory = handoffs.close(store)
+    elif any(given):
+        memory = handoffs.save(store, given, by=f"{store.project.person}, by command line")
+    else:
+        memory = handoffs.current(store, ACTIVE)
+    where = f"on {store.branch}" if store.branch else "here"
+    if as_json:
+        sections = {"handoff": handoffs.parse(memory.text)._asdict()} if memory else {}
+        terminal.print_json(memory and presenting.as_json(memory, {}) | sections)
+    elif memory is None:
+        terminal.say(f"There is no handoff {where}. Write one with `pinlore handoff OBJECTIVE --next STEP`.")
+    elif close:
+        terminal.say(f"Closed the task {where}. Its handoff {memory.id} is archived.")
+    elif any(given):
+        terminal.say(f"Saved the handoff {memory.id}. The next start {where} gets it.")
+    else:
+        _show(memory)
+
+
+def _show(memory: Memory) -> None:
+    terminal.say((f"{memory.id}  {memory.date}  {memory.source}", "dim"))
+    for line in memory.text.splitlines():
+        terminal.say((line[3:], "bold") if line.startswith("## ") else line)
