@@ -115,7 +115,7 @@ def _overlap(a: Anchor, b: Anchor) -> bool:
 
 
 def _neighbours(store: Store, memory: Memory, scope: Scope) -> Iterable[Memory]:
-    found = keywords.matches(store, keywords.Query(memory.text[:1000]), scope, _NEIGHBOURS)
+    found = keywords.matches(store, keywords.Query(memory.text[:1000]), scope, _NEIGHBOURS).by_id
     return store.by_ids(found, scope).values() if found else ()
 
 

@@ -19,6 +19,9 @@ _COUNTED = 200
 """A word's memories are counted this far, and estimated from there."""
 _MOST_POSTINGS = 500
 _MOST_COMMON_WORDS = 12
+_ENOUGH_OF_A_QUERY = (0.99, 0.6, 0.38, 0.33)
+"""The coverage that convinces, for a memory that shares one, two, three or more words."""
+_ENOUGH_OF_A_SENTENCE = (0.99, 0.7, 0.6, 0.5)
 
 _FILLERS = """
     a about after again all also am an and any anything are as at be because been before being both but by
@@ -28,8 +31,8 @@ _FILLERS = """
     she should so some something still such t than that the their them then there these they thing think this
     those through to too under until up us use used using ve very want was way we were what when where
     which while who why will with would you your
-    ahead carry continue explain go going good great hello help hey hi hmm look looks make mind never ok okay
-    perfect please right see sorry sounds sure tell thank thanks try wait work works yes
+    ahead carry continue explain go going good great hello help hey hi hmm later look looks make mind never ok okay
+    perfect please right see sorry sounds stop sure tell thank thanks try wait work works yes
     der das den dem ein eine und ist sind wie wir ich wird werden mit von für nicht auf zu im
     le la les un une des du et est sont nous je que qui dans pour avec sur de en
     el los las una es como cómo qué por para con del se y o um uma não
@@ -45,42 +48,59 @@ class Match(NamedTuple):
     """Whether the words alone are reason enough to bring it up."""
 
 
+class Matches(NamedTuple):
+    by_id: dict[str, Match]
+    strange_name: bool = False
+    """The query has a proper name that no memory mentions."""
+
+
 class Query:
     """The words of a query that are worth looking for."""
 
     def __init__(self, text: str) -> None:
-        sentences = [set(terms(sentence)) - FILLERS for sentence in re.split(r"[.?!]\s|[。？！\n]", text)]
         self.identifiers = _identifiers(text)
+        self.names = {name.lower() for name in re.findall(r"(?<=[a-z,] )[A-Z][A-Za-z]+\b", text)}
         words = dict.fromkeys([*sorted(self.identifiers), *terms(text)])
-        self.words = [word for word in words if word not in FILLERS][:_MOST_WORDS]
+        fillers = FILLERS - (self.names & {"go", "make"})
+        self.words = [word for word in words if word not in fillers][:_MOST_WORDS]
         # In a long prompt, one sentence may carry the whole question.
-        self.sentences = [kept for each in sentences if len(kept := each.intersection(self.words)) >= 3]
+        sentences = [
+            set(self.words).intersection(terms(each)) for each in re.split(r"[.?!]\s|[。？！\n]", text)
+        ]
+        self.sentences = [sentence for sentence in sentences if 3 <= len(sentence) < len(self.words)]
 
 
-def matches(store: Store, query: Query, scope: Scope, count: int) -> dict[str, Match]:
-    """The best `count` matches of each catalog, by id."""
+def matches(store: Store, query: Query, scope: Scope, count: int) -> Matches:
+    """The best `count` matches of each catalog."""
     found: dict[str, Match] = {}
-    for catalog in store.catalogs if query.words else ():
-        total = catalog.query("SELECT max(number) FROM memories")[0][0]
-        if not total:
+    asked, strange = set(query.words), query.names.intersection(query.words)
+    for catalog in store.catalogs if asked else ():
+        if not (total := size(catalog)):
             continue
         counts = _counts(catalog, query.words, total)
-        weights = {word: _weight(word, counts[word], total) for word in query.words}
+        strange = {name for name in strange if not counts[name]}
+        weights = {word: _weight(word, counts[word], total) for word in asked}
         rare = {word for word in query.identifiers if counts.get(word, 0) <= max(5, total / 50)}
         for id, words in _candidates(store, catalog, scope, counts, weights, count).items():
-            coverage = _coverage(words, set(query.words), weights)
-            parts = [set(query.words), *query.sentences]
-            found[id] = Match(
-                coverage, bool(words & rare) or any(_convinces(words, p, weights) for p in parts)
+            convincing = (
+                bool(words & rare)
+                or _convinces(words, asked, weights, _ENOUGH_OF_A_QUERY)
+                or any(_convinces(words, each, weights, _ENOUGH_OF_A_SENTENCE) for each in query.sentences)
             )
-    return found
+            found[id] = Match(_coverage(words, asked, weights), convincing)
+    return Matches(found, bool(strange))
 
 
-def _convinces(found: set[str], asked: set[str], weights: dict[str, float]) -> bool:
-    """The more words a memory shares with the question, the smaller the share that they must be."""
-    shared = len(found & asked)
-    needed = 0.99 if shared == 1 else 0.6 if shared == 2 else 0.5 if shared == 3 else 0.42
-    return _coverage(found, asked, weights) >= needed
+def size(catalog: Catalog) -> int:
+    """About how many memories it has. Counting them would read them all."""
+    return int(catalog.query("SELECT max(number) FROM memories")[0][0] or 0)
+
+
+def _convinces(
+    found: set[str], asked: set[str], weights: dict[str, float], enough: tuple[float, ...]
+) -> bool:
+    shared = min(len(found & asked), len(enough))
+    return shared > 0 and _coverage(found, asked, weights) >= enough[shared - 1]
 
 
 def _coverage(found: set[str], asked: set[str], weights: dict[str, float]) -> float:

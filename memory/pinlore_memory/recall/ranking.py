@@ -11,7 +11,8 @@ _STALENESS = {"fresh": 1.0, "edited": 0.98, "signature": 0.93, "rewritten": 0.88
 _AGEING = ("fact", "pitfall", "preference", "state", "handoff")
 _HALF_LIFE_DAYS = 180
 _KEYWORD_WEIGHT = 0.2
-_RUNNERS_UP = 0.07
+_EAGER_COVERAGE = 0.3
+_RUNNERS_UP = 0.06
 """How far under the floor a memory may be, once another has shown that the subject is known."""
 
 
@@ -23,24 +24,30 @@ class Similar(NamedTuple):
     notices: tuple[str, ...] = ()
 
 
-def floor(memories: int, words: int) -> float:
-    """The relevance below which the default model's best match is probably chance.
+def floor(memories: int, words: int, strange_name: bool) -> float:
+    """The cosine below which the default model's best match is probably chance.
 
-    Chance does better with more memories to choose from, and with a longer prompt.
+    Chance does better with more memories to choose from, and with a longer prompt. A short query
+    that names something unheard of is most likely about that.
     """
-    return min(0.23 + 0.019 * math.log(max(memories, 1)), 0.42) + 0.115 * min(max(words - 10, 0) / 15, 1)
+    length = 0.135 * min(max(words - 12, 0) / 15, 1)
+    return 0.23 + 0.0135 * math.log(max(memories, 1)) + max(length, 0.06 * strange_name)
 
 
-def relevant(matches: dict[str, Match], cosines: dict[str, float] | None, least: float) -> dict[str, float]:
+def by_keyword(matches: dict[str, Match], *, eager: bool) -> dict[str, float]:
     """The relevance of each memory that is worth bringing up."""
-    if not cosines:
-        return {id: match.coverage for id, match in matches.items() if match.convincing}
+    least = _EAGER_COVERAGE if eager else math.inf
+    return {id: each.coverage for id, each in matches.items() if each.convincing or each.coverage >= least}
+
+
+def by_meaning(matches: dict[str, Match], cosines: dict[str, float], least: float) -> dict[str, float]:
+    """The relevance of each memory that is worth bringing up, given that its cosine should reach `least`."""
     # What only keywords found is at most as similar as the last of the nearest, or is not embedded yet.
     scores = dict.fromkeys(matches, min(cosines.values())) | cosines
     for id, match in matches.items():
         # Squared, because a few shared words are mostly chance and nearly all of them are not.
         scores[id] += _KEYWORD_WEIGHT * match.coverage**2
-    best = max(scores.values())
+    best = max(cosines.values())
     cut = max(least - _RUNNERS_UP, best / 2) if best >= least else math.inf
     convincing = {id for id, match in matches.items() if match.convincing}
     return {id: max(score, 0.01) for id, score in scores.items() if score >= cut or id in convincing}

@@ -37,11 +37,18 @@ class Recalled(NamedTuple):
 
 
 def recall(
-    store: Store, query: str, limit: int = 5, scope: Scope = ASSISTANT, meaning: Meaning | None = None
+    store: Store,
+    query: str,
+    limit: int = 5,
+    scope: Scope = ASSISTANT,
+    meaning: Meaning | None = None,
+    *,
+    eager: bool = False,
 ) -> Recalled:
     """The memories in scope that bear on the query, or the one whose id it is.
 
-    Without `meaning`, by keyword alone.
+    Without `meaning` it goes by keyword alone. Then a partial match is shown only if `eager`, which
+    is for a search that somebody asked for.
     """
     if len(query) > LONGEST_QUERY:
         query = f"{query[: LONGEST_QUERY // 2]}\n{query[-LONGEST_QUERY // 2 :]}"
@@ -49,12 +56,18 @@ def recall(
     if name.isascii() and " " not in name and (named := store.by_ids([name], scope)):
         return Recalled([Hit(named[name], 1.0)])
     asked = keywords.Query(query)
-    size = sum(catalog.query("SELECT max(number) FROM memories")[0][0] or 0 for catalog in store.catalogs)
+    size = sum(map(keywords.size, store.catalogs))
     if not size or not asked.words:
         return Recalled([])
     similar = meaning(store, query, scope) if meaning else Similar(None)
-    least = store.project.settings.model_floor or ranking.floor(size, len(asked.words))
-    relevance = ranking.relevant(keywords.matches(store, asked, scope, MOST_HITS), similar.cosines, least)
+    matches = keywords.matches(store, asked, scope, MOST_HITS)
+    if similar.cosines:
+        least = store.project.settings.model_floor or ranking.floor(
+            size, len(asked.words), matches.strange_name
+        )
+        relevance = ranking.by_meaning(matches.by_id, similar.cosines, least)
+    else:
+        relevance = ranking.by_keyword(matches.by_id, eager=eager)
     # Standing moves a memory by a few places at most, so the tail need not be read.
     shortlist = sorted(relevance, key=relevance.__getitem__, reverse=True)[: 2 * limit + 20]
     memories = list(store.by_ids(shortlist, scope).values()) if shortlist else []

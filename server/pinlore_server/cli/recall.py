@@ -31,7 +31,8 @@ def recall(
     scope = Scope("editor", STATUSES if status == "all" else (status,))
     store, started = open_store(), time.perf_counter()
     with terminal.progress("Embedding") as progress:
-        found = search.recall(store, " ".join(query), limit, scope, None if keywords else Searcher(progress))
+        meaning = None if keywords else Searcher(progress)
+        found = search.recall(store, " ".join(query), limit, scope, meaning, eager=True)
     elapsed = round(1000 * (time.perf_counter() - started), 1)
     store.project.audit.append("recall", door="cli", ms=elapsed, found=len(found.hits))
     for notice in found.notices:

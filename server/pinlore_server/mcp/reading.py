@@ -21,7 +21,7 @@ _LONGEST_EXCERPT = 1500
 def recall(session: Session, store: Store, query: str, limit: int = 5, unconfirmed: bool = False) -> Json:
     started = time.perf_counter()
     scope = Scope("assistant", ("active", "candidate")) if unconfirmed else ASSISTANT
-    found = search.recall(store, query, int(limit), scope, session.companion.searcher)
+    found = search.recall(store, query, int(limit), scope, session.companion.searcher, eager=True)
     placements = anchors.resolve(store, found.memories)
     marks = _marks(store, found.memories, scope) if found.hits else {}
     memories: list[Json] = []
