@@ -4,7 +4,7 @@ import json
 import os
 import sqlite3
 from _thread import RLock
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from pinlore_indexing import database
@@ -12,7 +12,7 @@ from pinlore_memory.model import Anchor, Memory
 
 T = TypeVar("T")
 Row = tuple[Any, ...]
-Parameters = Sequence[object] | dict[str, object]
+Parameters = Sequence[object] | Mapping[str, object]
 
 VERSION = "1"
 """Raise this when a record, or `terms`, would be read differently than before."""
@@ -54,6 +54,8 @@ class Folder(NamedTuple):
     layer: str
     boundary: str | None = None
     """For a folder that somebody else wrote: no link is followed out of this one."""
+    on_copy: Callable[[], None] | None = None
+    """Called when a catalog takes in text from it."""
 
 
 class Catalog:
@@ -76,7 +78,8 @@ class Catalog:
         self._lock = RLock()
         self._db: sqlite3.Connection | None = None
         self._identity: tuple[int, int] | None = None
-        self._stand_in = False
+        self.is_stand_in = False
+        """The file cannot be used, so a copy in memory answers until the next refresh."""
 
     def query(self, sql: str, parameters: Parameters = ()) -> list[Row]:
         return self._run(lambda db: db.execute(sql, parameters).fetchall())
@@ -101,7 +104,7 @@ class Catalog:
     def refresh(self, *, quick: bool = False) -> None:
         """Catch up with the files. A quick look sees files come and go, and edits only to known rules."""
         with self._lock:
-            if self._db and (self._stand_in or self._identity != _identify(self.path)):
+            if self._db and (self.is_stand_in or self._identity != _identify(self.path)):
                 self.close()
             if not (quick and self._run(lambda db: _seems_current(db, self.folders))):
                 self._run(self._sweep)
@@ -121,7 +124,7 @@ class Catalog:
         with self._lock:
             if self._db:
                 self._db.close()
-            self._db, self._stand_in = None, False
+            self._db, self.is_stand_in = None, False
 
     def _sweep(self, db: sqlite3.Connection) -> None:
         from pinlore_memory.sweep import sweep
@@ -155,7 +158,7 @@ class Catalog:
             f"Cannot use the catalog {self.path} ({error}), so memories are read from their files. "
             "Run `pinlore doctor` if this lasts."
         )
-        self._stand_in = True
+        self.is_stand_in = True
         return self._open(database.IN_MEMORY)
 
     def _damaged(self) -> None:

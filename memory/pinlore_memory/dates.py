@@ -54,9 +54,9 @@ def parse(text: str) -> str:
     raise ValueError(f"`{text[:80]}` is not a date. Write it as YYYY-MM-DD.")
 
 
-def parse_deadline(text: str) -> str:
-    """A date, or a time from now such as `30d` or `2w`."""
+def parse_span(text: str, direction: int = 1) -> str:
+    """A date, or a span such as `30d` or `2w`: from today onwards, or with direction -1 back."""
     count, unit = text.strip()[:-1], text.strip()[-1:].lower()
     if count.isdecimal() and len(count) < 6 and unit in ("d", "w"):
-        return days_after(today(), int(count) * (7 if unit == "w" else 1))
+        return days_after(today(), direction * int(count) * (7 if unit == "w" else 1))
     return parse(text)

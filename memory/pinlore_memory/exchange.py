@@ -17,7 +17,7 @@ def export(memory: Memory) -> dict[str, Any]:
 
 
 def split(text: str) -> Iterator[tuple[int, object]]:
-    """Each line's number with its JSON, or with the `Refusal` that says what is wrong. An array will do too."""
+    """Each line's number with its JSON, or with a `Refusal`. One JSON array will do too."""
     if text.lstrip().startswith("["):
         try:
             yield from enumerate(json.loads(text), 1)

@@ -15,7 +15,19 @@ LONGEST_TEXT = 8000
 _LONGEST_LIST = 200
 _LARGEST_DAY = 16 * 2**20
 # Ids, hashes and names that Pinlore chose, which redaction could only spoil.
-_VERBATIM = ("session", "agent", "client", "id", "ids", "delivered", "reason_ids", "before", "after", "token")
+_VERBATIM = (
+    "event",
+    "session",
+    "agent",
+    "client",
+    "id",
+    "ids",
+    "delivered",
+    "reason_ids",
+    "before",
+    "after",
+    "token",
+)
 
 
 class Journal:
@@ -77,7 +89,9 @@ class Journal:
         altered = 0
         for file in self.files():
             entries = list(_entries(file))
-            scrubbed = [{key: _map_texts(value, change) for key, value in e.items()} for e in entries]
+            scrubbed = [
+                {k: v if k in _VERBATIM else _map_texts(v, change) for k, v in e.items()} for e in entries
+            ]
             if scrubbed != entries:
                 altered += sum(old != new for old, new in zip(entries, scrubbed, strict=True))
                 lines = (json.dumps(entry, separators=(",", ":")) for entry in scrubbed)

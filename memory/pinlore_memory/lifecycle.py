@@ -134,8 +134,8 @@ def reject(store: Store, candidate: Memory) -> Memory:
     return rejected
 
 
-def edit(store: Store, memory: Memory, **changes: Any) -> Memory:
-    """Change some fields, or the wording. The id and the baselines stay."""
+def edit(store: Store, memory: Memory, *, typed: str | None = None, **changes: Any) -> Memory:
+    """Change some fields, or the wording. The id and the baselines stay. `typed` is as in `update`."""
     if memory.status == "candidate" and memory.destination and "layer" in changes:
         changes["destination"] = changes.pop("layer")
 
@@ -147,7 +147,7 @@ def edit(store: Store, memory: Memory, **changes: Any) -> Memory:
             new = new._replace(destination="user")
         return new._replace(layer=_home_layer(new)) if "sensitivity" in changes else new
 
-    edited = writing.update(store, memory, change)
+    edited = writing.update(store, memory, change, typed=typed)
     if edited.revision != memory.revision:
         _record(store, "edited", edited, fields=sorted(changes))
     _retire_superseded(store, edited)

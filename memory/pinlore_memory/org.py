@@ -29,7 +29,7 @@ class Source(NamedTuple):
     folder: str
     """As in the keys of `Store.org`."""
     url: str
-    index: str | None = None
+    index_url: str | None = None
     """Where its published vectors are, such as `s3://bucket/prefix`."""
     synced: float = 0.0
     error: str | None = None
@@ -80,7 +80,7 @@ def add(project: Project, url: str, index: str | None = None) -> Source:
     if kind := find_secret(f"{url} {index or ''}"):
         raise Refusal(f"The address holds {kind}. Let a git credential helper or the environment supply it.")
     if known := find(project, url):
-        return _save(known._replace(index=index or known.index))
+        return _save(known._replace(index_url=index or known.index_url))
     url, base = _location(url), os.path.join(project.home, "org")
     name = f"{re.sub(r'[^a-z0-9]+', '-', plain_remote(url))[-40:].strip('-')}-{records.text_key(url)[:8]}"
     os.makedirs(base, exist_ok=True)

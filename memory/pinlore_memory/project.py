@@ -88,6 +88,23 @@ class Project:
             return None
         return os.path.join(self.home, "projects", name, "memories") if name.isalnum() else None
 
+    def register(self) -> None:
+        """Note that this project's catalog has copies of the user's memories, for `forget` to find."""
+        import zlib
+
+        root = os.fsencode(self.root)
+        mark = os.path.join(self.home, "readers", f"{zlib.crc32(root):08x}{zlib.adler32(root):08x}")
+        try:
+            if self.in_use and not os.path.exists(mark):
+                disk.write_atomically(mark, root, durable=False)
+        except OSError:
+            pass  # Where the user layer is read-only, nothing can be forgotten from it either.
+
+    def registered_roots(self) -> list[str]:
+        folder = os.path.join(self.home, "readers")
+        names = os.listdir(folder) if os.path.isdir(folder) else []
+        return [os.fsdecode(disk.read_bytes(os.path.join(folder, name), 2**16)) for name in names]
+
     def lock(self) -> "BaseFileLock":
         """Held, across processes, while a record is read and rewritten. The same thread may nest it."""
         from filelock import FileLock

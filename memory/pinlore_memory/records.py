@@ -136,7 +136,7 @@ def _check_format(entries: list[Entry]) -> None:
 def _values(entries: list[Entry], file: str) -> tuple[dict[str, Any], dict[str, int], list[Problem]]:
     values: dict[str, Any] = {}
     lines: dict[str, int] = {}
-    problems = []
+    problems: list[Problem] = []
     for entry in entries:
         key = fields.ALIASES.get(entry.key, entry.key)
         if key not in fields.KEYS:

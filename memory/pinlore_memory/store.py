@@ -95,7 +95,7 @@ class Store:
     def duplicate_ids(self) -> list[Problem]:
         """Records that share an id. All of them stay in force."""
         sql = "SELECT id, count(*) FROM memories GROUP BY id"
-        counts = dict(self.local.query(sql))
+        counts = {row[0]: row[1] for row in self.local.query(sql)}
         shared = {id for id, count in counts.items() if count > 1}
         for catalog in self.org.values():
             among = {"among": json.dumps(list(counts))}
@@ -251,7 +251,7 @@ class Store:
         own = project.own_dir()
         self.local.folders = [
             Folder(project.memories_dir, "project", project.root),
-            Folder(project.user_dir, "user"),
+            Folder(project.user_dir, "user", on_copy=project.register),
             *([Folder(own, "user")] if own else []),
             Folder(project.task_dir, "task"),
         ]

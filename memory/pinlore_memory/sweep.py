@@ -144,6 +144,8 @@ def _update_file(db: sqlite3.Connection, file: str, folder: Folder, stamp: str) 
         _remove(db, file)
         if memory:
             _insert(db, memory)
+            if folder.on_copy:
+                folder.on_copy()
     if stamp:
         watched = bool(problems) or (memory is not None and memory.is_rule)
         row = (file, os.path.dirname(file), stamp, watched, state[1])

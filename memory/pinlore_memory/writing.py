@@ -25,22 +25,32 @@ def create(project: Project, memory: Memory) -> Memory:
     return _write(project, file, records.render(memory), memory.layer)
 
 
-def update(store: Store, memory: Memory, change: Callable[[Memory], Memory]) -> Memory:
-    """Rewrite a record, or move it to another layer. `change` is given the record as it is on disk now."""
+def update(
+    store: Store, memory: Memory, change: Callable[[Memory], Memory], *, typed: str | None = None
+) -> Memory:
+    """Rewrite a record, or move it to another layer. `change` is given the record as it is on disk now.
+
+    `typed` is the whole record as a person has edited it, whose comments and unknown keys are then kept.
+    """
     project = store.project
     refuse_read_only(memory)
     with project.lock():
         original, before = _reread(memory)
         after = change(before)
-        if after == before:
+        if after == before and typed in (None, original):
             return before
         after = after._replace(updated=dates.today())
         check(after, before)
         file = before.file
         if after.layer != before.layer or (after.layer == "user" and _is_local(after) > _is_local(before)):
             file = os.path.join(_folder(project, after), records.file_name(after))
+        if typed and (reading := records.parse(typed, before.file, before.layer).memory):
+            _refuse_secret("record", typed)
+            text = records.rewrite(typed, reading, after)
+        else:
+            text = records.rewrite(original, before, after)
         # The new copy comes first: a crash in between leaves a duplicate, which is reported, not a loss.
-        saved = _write(project, file, records.rewrite(original, before, after), after.layer)
+        saved = _write(project, file, text, after.layer)
         if file != before.file:
             disk.remove(before.file)
     store.take_in({before.file, file})
@@ -68,12 +78,9 @@ def check(memory: Memory, before: Memory | None = None) -> None:
     for name in _FREE_TEXT:
         value = getattr(memory, name)
         if value != getattr(before, name):
-            text = "\n".join(value) if isinstance(value, tuple) else value or ""
-            if kind := find_secret(text):
-                raise Refusal(
-                    f"The {name.replace('_', ' ')} seems to hold {kind}, so nothing was saved. "
-                    "Say where the secret is kept instead."
-                )
+            _refuse_secret(
+                name.replace("_", " "), "\n".join(value) if isinstance(value, tuple) else value or ""
+            )
     for problem in records.inconsistencies(memory):
         if problem not in records.inconsistencies(before):
             raise Refusal(problem[1])
@@ -82,6 +89,11 @@ def check(memory: Memory, before: Memory | None = None) -> None:
 def refuse_read_only(memory: Memory) -> None:
     if memory.layer == "org":
         raise Refusal("The org layer is read-only. Propose the change in the organisation's own repository.")
+
+
+def _refuse_secret(name: str, text: str) -> None:
+    if text and (kind := find_secret(text)):
+        raise Refusal(f"The {name} seems to hold {kind}, so nothing was saved. Say where it is kept instead.")
 
 
 def _is_local(memory: Memory) -> bool:

@@ -1,10 +1,15 @@
 """What most commands start with: the store of the current folder, and the usual options."""
 
 import os
+import sys
+from collections.abc import Iterable
+from contextlib import nullcontext
 from typing import Annotated
 
 import typer
 
+from pinlore_indexing import disk
+from pinlore_indexing.errors import PinloreError
 from pinlore_memory.model import EVERYTHING, Problem
 from pinlore_memory.presenting import headline
 from pinlore_memory.project import Project
@@ -57,3 +62,25 @@ def from_here(project: Project, target: str) -> str:
     ):
         return relative + mark + symbol
     return target
+
+
+def read_input(file: str, limit: int) -> str:
+    """The text of a file that the user named; `-` is stdin. A pipe will do."""
+    try:
+        with open(file, "rb") if file != "-" else nullcontext(sys.stdin.buffer) as stream:
+            data = stream.read(limit + 1)
+    except OSError as error:
+        raise PinloreError(f"Cannot read {file} ({error.strerror}). Check the path.") from error
+    if len(data) > limit:
+        raise PinloreError(f"{file} is larger than the limit of {limit:,} bytes. Split it.")
+    return disk.decode(data)
+
+
+def chosen(option: str, value: str, choices: Iterable[str]) -> str:
+    """One of an option's values, in any letter case."""
+    from pinlore_memory.fields import choose
+
+    try:
+        return choose(option, value, choices)
+    except ValueError as error:
+        raise PinloreError(str(error)) from error

@@ -1,0 +1,172 @@
+"""`pinlore add`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from pinlore_indexing.errors import PinloreError, Refusal
+from pinlore_memory import anchors, exchange, lifecycle, presenting
+from pinlore_memory.conflicts.finding import warnings_for
+from pinlore_memory.model import Memory
+from pinlore_memory.store import Store
+from pinlore_server.cli import options, terminal
+from pinlore_server.cli.common import Json, open_store, read_input, shown_path
+
+_LARGEST_BATCH = 512 * 2**20
+_LARGEST_DIFF = 8 * 2**20
+
+
+def add(
+    context: typer.Context,
+    text: Annotated[str | None, typer.Argument(help="What to remember, and why. `-` reads stdin.")] = None,
+    kind: options.Kind = None,
+    on: options.On = None,
+    layer: options.Layer = None,
+    expires: options.Expires = None,
+    supersedes: options.Supersedes = None,
+    propose: Annotated[bool, typer.Option("--propose", help="Leave it for a person to confirm.")] = False,
+    jsonl: Annotated[
+        str | None, typer.Option("--jsonl", metavar="FILE", help="Add one from each line; `-` for stdin.")
+    ] = None,
+    protect: options.Protect = None,
+    forbid_call: options.ForbidCall = None,
+    forbid_import: options.ForbidImport = None,
+    forbid_pattern: options.ForbidPattern = None,
+    example: options.Example = None,
+    forbid_command: options.ForbidCommand = None,
+    require_env: options.RequireEnv = None,
+    for_command: options.ForCommand = None,
+    enforce: options.Enforce = None,
+    from_commit: options.FromCommit = None,
+    from_diff: options.FromDiff = None,
+    importance: options.Importance = None,
+    confidence: options.Confidence = None,
+    evidence: options.Evidence = None,
+    review_on: options.ReviewOn = None,
+    review_when: options.ReviewWhen = None,
+    sensitivity: options.Sensitivity = None,
+    applies_to: options.AppliesTo = None,
+    as_json: Json = False,
+) -> None:
+    """Record a memory.
+
+    For example: `pinlore add "Mobile clients call this" --on shop/billing.py::charge --protect signature`
+    """
+    if (text is None) == (jsonl is None):
+        raise PinloreError("Give either the text to remember, or --jsonl FILE.")
+    store = open_store()
+    given = options.given_fields(store, context.params)
+    if propose:
+        given["status"] = "candidate"
+    if jsonl is not None:
+        _add_lines(store, jsonl, given, as_json)
+        return
+    draft = Memory(text=read_input("-", _LARGEST_DIFF) if text == "-" else text or "", **given)
+    targets = options.targets(store, on)
+    if from_commit or from_diff:
+        draft, touched = _with_failed_change(store, draft, from_commit, from_diff)
+        targets = targets or touched
+    if not kind and draft.is_rule:
+        draft = draft._replace(kind="pitfall" if draft.failed_change else "constraint")
+    draft = draft._replace(anchors=anchors.pin(store.project, targets) if targets else ())
+    warnings = validate(store.project, draft)
+    outcome = lifecycle.add(store, draft)
+    if outcome.memory is None or outcome.result == "rejected":
+        raise Refusal("A person has already rejected or forgotten this, so it is not proposed again.")
+    _report(store, outcome.memory, outcome.result, as_json)
+    for warning in warnings + (_likenesses(store, outcome.memory) if outcome.result == "added" else []):
+        terminal.warn(warning)
+
+
+def validate(project: Any, draft: Memory) -> list[str]:
+    return []
+
+
+def _with_failed_change(
+    store: Store, draft: Memory, commit: str | None, diff: str | None
+) -> tuple[Memory, list[str]]:
+    raise PinloreError("Not available yet.")
+
+
+def _report(store: Store, memory: Memory, result: str, as_json: bool) -> None:
+    if as_json:
+        terminal.print_json(presenting.as_json(memory, {}))
+        return
+    verb = "Proposed" if memory.status == "candidate" else "Recorded"
+    where = ", ".join(anchor.target for anchor in memory.anchors)
+    terminal.say(
+        ("Already recorded as" if result == "repeat" else verb, "green"),
+        " ",
+        (memory.id, "bold"),
+        f", a {memory.kind}" + (f" on {where}" if where else ""),
+    )
+    if memory.is_rule:
+        terminal.say((f"  It {presenting.rule_summary(memory)} ({memory.enforce}).", "dim"))
+    if memory.status == "candidate":
+        terminal.say(("  It waits for a person in `pinlore review`.", "dim"))
+    else:
+        terminal.say((f"  {shown_path(store.project, memory.file)}", "dim"))
+
+
+def _likenesses(store: Store, memory: Memory) -> list[str]:
+    remedies = {
+        "conflict": "may contradict {id} ({reason}): “{text}” Settle it with `pinlore review`.",
+        "repeat": "may repeat {id}: “{text}” If so, archive one of them.",
+    }
+    return [
+        "This " + remedies[kind].format(id=other.id, reason=reason, text=presenting.headline(other.text))
+        for other, kind, reason in warnings_for(store, memory)
+    ]
+
+
+def _add_lines(store: Store, file: str, given: dict[str, Any], as_json: bool) -> None:
+    lines = list(exchange.split(read_input(file, _LARGEST_BATCH)))
+    name = "stdin" if file == "-" else file
+    drafts: dict[int, Memory] = {}
+    refusals: dict[int, PinloreError] = {}
+    warnings: dict[str, int] = {}
+    with terminal.progress("Pinning") as progress:
+        for done, (number, line) in enumerate(lines):
+            progress(done, len(lines))
+            try:
+                drafts[number] = _draft(store, line)._replace(**given)
+                warnings = dict.fromkeys(validate(store.project, drafts[number]), number) | warnings
+            except PinloreError as refusal:
+                drafts.pop(number, None)
+                refusals[number] = refusal
+    outcomes: list[lifecycle.Outcome] = []
+    with terminal.progress("Recording") as progress:
+        saved = lifecycle.add_all(store, drafts.values(), via="command line")
+        for number, outcome in zip(drafts, saved, strict=True):
+            progress(len(outcomes), len(drafts))
+            if isinstance(outcome, PinloreError):
+                refusals[number] = outcome
+            else:
+                outcomes.append(outcome)
+    for warning, number in warnings.items():
+        terminal.warn(f"{name}:{number}: {warning}")
+    for number, reason in sorted(refusals.items()):
+        terminal.fail(f"{name}:{number}: {reason}")
+    _summarise(outcomes, len(refusals), as_json)
+    if refusals:
+        raise typer.Exit(1)
+
+
+def _draft(store: Store, line: object) -> Memory:
+    if isinstance(line, PinloreError):
+        raise line
+    draft = exchange.draft(line)
+    # An exported anchor brings its baseline, and is followed from there.
+    pinned = [a if a.fingerprint else anchors.pin(store.project, [a.target])[0] for a in draft.anchors]
+    return draft._replace(anchors=tuple(dict.fromkeys(pinned)))
+
+
+def _summarise(outcomes: list[lifecycle.Outcome], refused: int, as_json: bool) -> None:
+    if as_json:
+        terminal.print_json([presenting.as_json(memory, {}) for memory, _ in outcomes if memory])
+        return
+    added = sum(outcome.result == "added" for outcome in outcomes)
+    known = f", {len(outcomes) - added} already known" if len(outcomes) > added else ""
+    terminal.say(
+        f"Added {terminal.count(added, 'memory')}{known}{f', {refused} refused' if refused else ''}."
+    )

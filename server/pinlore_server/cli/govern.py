@@ -1,0 +1,75 @@
+"""`pinlore confirm`, `archive`, `restore` and `forget`."""
+
+import shlex
+from typing import Annotated
+
+import typer
+
+from pinlore_indexing.errors import PinloreError, Refusal
+from pinlore_memory import anchors, lifecycle, presenting, writing
+from pinlore_memory.model import Memory
+from pinlore_memory.store import Store
+from pinlore_server.cli import terminal
+from pinlore_server.cli.common import Json, MemoryId, open_store
+
+
+def confirm(id: MemoryId, as_json: Json = False) -> None:
+    """Activate a candidate, or accept today's code as a memory's baseline."""
+    store = open_store()
+    memory = store.get(id)
+    confirmed = lifecycle.confirm(store, memory)
+    verb = "Confirmed" if confirmed.id == memory.id else "Reworded" if memory.corrects else "Archived"
+    report(store, verb, confirmed, as_json)
+    if confirmed.protect and confirmed.layer == "project" and confirmed.anchors != memory.anchors:
+        terminal.tell("The rule now guards today's code. Commit its record together with the change.")
+
+
+def archive(id: MemoryId, as_json: Json = False) -> None:
+    """Retire a memory, or reject a candidate. It can be restored."""
+    store = open_store()
+    archived = lifecycle.archive(store, store.get(id))
+    report(store, "Rejected" if archived.rejected else "Archived", archived, as_json)
+
+
+def restore(id: MemoryId, as_json: Json = False) -> None:
+    """Bring back an archived, expired or superseded memory."""
+    store = open_store()
+    report(store, "Restored", lifecycle.restore(store, store.get(id)), as_json)
+
+
+def forget(
+    id: MemoryId,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Erase a memory from every copy that Pinlore made. This cannot be undone."""
+    from pinlore_memory import forgetting
+
+    store = open_store()
+    memory = store.get(id)
+    writing.refuse_read_only(memory)
+    if not yes and not terminal.interactive():
+        raise PinloreError(f"Forgetting cannot be undone. Add --yes, or use `pinlore archive {memory.id}`.")
+    if not yes and not terminal.agree(f"Forget “{presenting.headline(memory.text)}” for good?"):
+        raise Refusal("Nothing was forgotten.")
+    gone = forgetting.forget(store, memory)
+    if as_json:
+        terminal.print_json(gone._asdict())
+        return
+    derived = f", with {terminal.count(len(gone.ids) - 1, 'candidate')} made from it" if gone.ids[1:] else ""
+    terminal.say(("Forgot ", "green"), (memory.id, "bold"), f"{derived}.")
+    for sentence in gone.remains:
+        terminal.say(sentence)
+    if gone.path and gone.commits:
+        terminal.say(f"Git history still has it, in {', '.join(gone.commits[:10])}. To remove it there, run")
+        terminal.say((f"  git filter-repo --invert-paths --path {shlex.quote(gone.path)}", "bold"))
+        terminal.say("then force-push, and have every clone fetched afresh.")
+    else:
+        terminal.say("Its record is in no commit.")
+
+
+def report(store: Store, verb: str, memory: Memory, as_json: bool) -> None:
+    if as_json:
+        terminal.print_json(presenting.as_json(memory, anchors.resolve(store, [memory])))
+    else:
+        terminal.say((verb, "green"), " ", (memory.id, "bold"), f": {presenting.headline(memory.text)}")

@@ -1,0 +1,142 @@
+"""`pinlore review`: the queue, one item and one key at a time."""
+
+from collections.abc import Callable
+from functools import partial
+
+import typer
+
+from pinlore_indexing.errors import PinloreError
+from pinlore_memory import anchors, dates, presenting, settling
+from pinlore_memory import review as reviewing
+from pinlore_memory.conflicts.finding import find_conflicts
+from pinlore_memory.model import EVERYTHING, Memory
+from pinlore_memory.review import Item
+from pinlore_memory.store import Store
+from pinlore_server.cli import cards, terminal
+from pinlore_server.cli.common import Json, open_store
+from pinlore_server.cli.edit import in_editor
+
+Choices = dict[str, tuple[str, Callable[[], object]]]
+"""By key: what it is called, and what it does."""
+
+_PHRASES = {"replaces": "replaces", "narrows": "narrows", "exception": "is a temporary exception to"}
+
+
+def review(as_json: Json = False) -> None:
+    """Go through candidates, conflicts and memories whose code has changed.
+
+    Without a terminal, it lists the queue.
+    """
+    store = open_store()
+    find_conflicts(store)
+    placements = anchors.resolve(store, store.memories(org=False))
+    items = reviewing.queue(store, placements)
+    if as_json:
+        terminal.print_json([reviewing.as_json(item, placements) for item in items])
+    elif not items:
+        terminal.say("Nothing to review.")
+    elif terminal.interactive():
+        _work_through(store, items, placements)
+    else:
+        rows = [
+            (i.memory.id, i.reason, _recommendation(i), presenting.headline(i.memory.text)) for i in items
+        ]
+        terminal.table(("id", "why", "recommended", "text"), rows)
+        terminal.tell(
+            "Run this in a terminal to decide, or use `pinlore confirm ID` and `pinlore archive ID`."
+        )
+
+
+def _work_through(store: Store, items: list[Item], placements: presenting.Placements) -> None:
+    decided = 0
+    for number, queued in enumerate(items, 1):
+        item, key = _current(store, queued), ""
+        while item and key not in ("s", "q"):
+            _present(store, item, placements, f"{number} of {len(items)} · {item.reason}")
+            choices = _choices(store, item, placements)
+            key = _read_key({key: name for key, (name, _) in choices.items()} | {"s": "skip", "q": "quit"})
+            try:
+                if key in choices:
+                    choices[key][1]()
+                    item = _current(store, item) if key == "e" else None
+                    decided += key != "e"
+            except (PinloreError, ValueError) as error:
+                terminal.fail(str(error))
+        if key == "q":
+            break
+    terminal.say(f"\nDecided {decided} of {len(items)}.")
+
+
+def _current(store: Store, item: Item) -> Item | None:
+    """The item as it is now; None if an earlier decision has dealt with it."""
+    now = store.by_ids([side.id for side in (item.memory, item.other) if side], EVERYTHING)
+    sides = (item.memory, item.other) if item.reason == "conflict" else (item.memory,)
+    if all(side and side.id in now and now[side.id].status in ("active", "candidate") for side in sides):
+        return item._replace(memory=now[item.memory.id], other=item.other and now.get(item.other.id))
+    return None
+
+
+def _present(store: Store, item: Item, placements: presenting.Placements, title: str) -> None:
+    terminal.say()
+    terminal.say((f"── {title} ".ljust(72, "─"), "dim"))
+    labels = ("A  ", "B  ") if item.reason == "conflict" else ("", "About ")
+    for label, memory in zip(labels, (item.memory, item.other), strict=True):
+        if memory:
+            cards.heading(memory, label)
+            origin = f"{memory.source or 'written by hand'}, {memory.date or 'undated'}"
+            cards.facts(
+                {
+                    "Applies": cards.places(memory, placements),
+                    "Rule": cards.rule(memory),
+                    "From": [f"{origin}, confidence {memory.confidence:g}"],
+                    "Evidence": memory.evidence,
+                }
+            )
+            terminal.say()
+    if item.reason in ("stale", "lost"):
+        cards.differences(store, item.memory, placements)
+    terminal.say(item.detail[:1].upper() + item.detail[1:])
+    terminal.say(
+        ("Recommended: ", "bold"), _recommendation(item), f", because {item.why}." if item.why else "."
+    )
+
+
+def _recommendation(item: Item) -> str:
+    if item.reason == "conflict" and item.other:
+        return f"{item.memory.id} {settling.WAYS[item.recommended]} {item.other.id}"
+    return "archive" if item.recommended == "reject" and item.memory.status == "active" else item.recommended
+
+
+def _choices(store: Store, item: Item, placements: presenting.Placements) -> Choices:
+    memory, other = item.memory, item.other
+    if item.reason == "conflict" and other:
+        choices: Choices = {}
+        for key, way in zip("rnt", _PHRASES, strict=True):
+            choices[key] = (f"A {_PHRASES[way]} B", partial(_settle, store, memory, way, other))
+            choices[key.upper()] = (f"B {_PHRASES[way]} A", partial(_settle, store, other, way, memory))
+        return choices | {"b": ("both stand", partial(_settle, store, memory, "both", other))}
+    waiting = memory.status == "candidate"
+    choices = {
+        "a": ("accept" if waiting else "still holds", partial(reviewing.accept, store, item)),
+        "e": ("edit", partial(in_editor, store, memory)),
+        "r": ("reject" if waiting else "archive", partial(reviewing.reject, store, item)),
+    }
+    lost = [each for each in presenting.placed(memory, placements) if each.resolved is None]
+    for number, suggestion in enumerate(lost[0].suggestions if lost else (), 1):
+        move = {lost[0].target: suggestion}
+        choices[str(number)] = (f"relink to {suggestion}", partial(anchors.relink, store, memory, move))
+    return choices
+
+
+def _settle(store: Store, first: Memory, way: str, second: Memory) -> None:
+    until = terminal.ask("Until when? [30d]") if way == "exception" and not first.expires else ""
+    settling.settle(store, first, way, second, until=dates.parse_span(until) if until else None)
+
+
+def _read_key(names: dict[str, str]) -> str:
+    pieces = [piece for key, name in names.items() for piece in ((f"[{key}]", "bold cyan"), f" {name}  ")]
+    terminal.tell(*pieces)
+    while (key := typer.getchar()) not in names:
+        pass
+    terminal.tell((f"→ {names[key]}", "green"))
+    return key
