@@ -173,6 +173,8 @@ class _Walk:
         if value and value.type in (*_FUNCTION_VALUES, "class"):
             itself, role = value, "class" if value.type == "class" else "function"
         bodies = (value,) if value and role == "value" else _bodies(itself)
+        if role == "function" and [name for name, _ in names] == ["exports"]:  # module.exports = function f
+            names = naming.names(self.language.name, itself) or names
         for name, name_node in names:
             kind = _kind(role, name, node, name_node, scope)
             if kind == "variable" and not self._is_worth_naming(node, name, value):

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from functools import cache, cached_property
 from zlib import crc32
 
+from pinlore_indexing.definitions import Definition
 from pinlore_indexing.languages import LANGUAGES, Language, grammar
 from pinlore_indexing.symbols import Outline, Symbol, outline, source_bytes
 from pinlore_indexing.tokens import words
@@ -88,14 +89,9 @@ def signature_words(outline: Outline, symbol: Symbol | None = None) -> list[byte
     """The tokens that the signature fingerprint digests."""
     found: list[bytes] = []
     members = outline.members(symbol)
-    for definition in symbol.definitions if symbol else ():
-        left_out = [definition.name_node]
-        if definition.kind == "type":
-            left_out += [node for member in members for each in member.definitions for node in each.extent]
-        else:
-            left_out += definition.bodies
-        heading = words(outline, definition.extent, left_out)
-        found += [word for word in heading if word != b";"] + [b"\n"]
+    if symbol:
+        for definition in symbol.definitions:
+            found += [*heading_words(outline, symbol, definition), b"\n"]
     # Methods may be reordered freely, but the order of fields can be that of a constructor's parameters.
     keep_order = symbol is not None and symbol.kind != "namespace"
     for member in sorted(members, key=lambda m: "" if keep_order and m.kind == "variable" else m.name):
@@ -103,6 +99,18 @@ def signature_words(outline: Outline, symbol: Symbol | None = None) -> list[byte
             name = member.name.removeprefix(f"{symbol.name}." if symbol else "")
             found += [name.encode(), b"{", *signature_words(outline, member), b"}"]
     return found
+
+
+def heading_words(outline: Outline, symbol: Symbol, definition: Definition) -> list[bytes]:
+    """One definition's part of the signature, without its name and its members."""
+    left_out = [definition.name_node]
+    if definition.kind == "type":
+        left_out += [
+            node for member in outline.members(symbol) for each in member.definitions for node in each.extent
+        ]
+    else:
+        left_out += definition.bodies
+    return [word for word in words(outline, definition.extent, left_out) if word != b";"]
 
 
 def content_words(outline: Outline, symbol: Symbol | None = None, *, named: bool = True) -> list[bytes]:

@@ -45,6 +45,15 @@ class History:
         data = self.content(commit, path)
         return None if data is None else text_of(data)
 
+    def has(self, commit: str, path: str) -> bool:
+        """Whether a file or a folder is in a commit."""
+        if self.content(commit, path) is not None:
+            return True
+        return (
+            bool(self._repository)
+            and git.output(self._root, "cat-file", "-e", f"{commit}:{path}") is not None
+        )
+
     def fetch(self, files: Iterable[tuple[str | None, str]]) -> None:
         """Read files, each at its commit, ahead of `text`."""
         wanted = {f"{c}:{path}": (c, path) for c, path in files if c and (c, path) not in self._contents}
@@ -84,6 +93,13 @@ class History:
         if (old, new) not in self._changed:
             self._changed[old, new] = self._diff(old, new)
         return self._changed[old, new]
+
+    def leads_to_head(self, commit: str) -> bool:
+        """Whether HEAD is the commit or descends from it."""
+        return (
+            commit == self.head
+            or git.output(self._root, "merge-base", "--is-ancestor", commit, "HEAD") is not None
+        )
 
     def _diff(self, old: str, new: str | None) -> dict[str, str] | None:
         # Unlike `git diff`, these ignore the user's settings. They take a touched file as modified.

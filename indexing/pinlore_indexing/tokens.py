@@ -39,6 +39,7 @@ _VERBATIM = node_types("format_specifier heredoc_body concatenation regex jsx_at
 _HOLES = node_types(
     "interpolation template_substitution simple_expansion expansion command_substitution arithmetic_expansion"
 )
+_ANNOTATIONS = node_types("type type_annotation type_parameters type_arguments accessibility_modifier")
 _NUMBERS = ("integer", "float", "number")
 _SINGLE_QUOTES_ARE_RAW = ("bash", "php", "ruby")
 
@@ -67,8 +68,14 @@ def _types(language: Language) -> tuple[frozenset[str], frozenset[str]]:
     return node_types(language.blocks), node_types(language.strings)
 
 
+def untyped_words(outline: Outline, nodes: Iterable[Node], skip: Iterable[Node]) -> list[bytes]:
+    """As `words`, without the type annotations that code can gain while it stays the same code."""
+    return [text for _, text in _Stream(outline, skip, _ANNOTATIONS).read(nodes)]
+
+
 class _Stream:
-    def __init__(self, outline: Outline, skip: Iterable[Node]) -> None:
+    def __init__(self, outline: Outline, skip: Iterable[Node], omit: frozenset[str] = frozenset()) -> None:
+        self.omit = omit
         self.outline, self.source, self.language = outline, outline.source, outline.language.name
         self.blocks, self.strings = _types(outline.language)
         self.skip = {node.id for node in skip}
@@ -88,7 +95,7 @@ class _Stream:
             elif (kind := node.type) == "identifier" or not (node.is_named or node.child_count):
                 if text := source[node.start_byte : node.end_byte]:
                     done.append((node, text))
-            elif not _is_comment(kind):
+            elif not _is_comment(kind) and kind not in self.omit:
                 pending += reversed(self._expand(node, kind, context))
         return done
 

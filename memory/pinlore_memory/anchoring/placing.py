@@ -42,17 +42,21 @@ class Placer:
         pending = sorted((anchor for anchor in anchors if anchor not in found), key=lambda each: each.target)
         if self.follow and (bare := [anchor for anchor in pending if not anchor.fingerprint]):
             self._baselines.prefetch(bare)
-        missing, hollow = [], []
+        sought = {}
         for anchor in pending:
-            if placement := self._at(anchor, anchor.target):
-                found[anchor] = placement
-                if self._may_be_shim(anchor, placement):
-                    hollow.append(anchor)
-            elif placement := self._where_it_was(anchor, saved.get(anchor)):
-                found[anchor] = placement
+            in_place = self._at(anchor, anchor.target)
+            if in_place and not self._may_be_shim(anchor, in_place):
+                found[anchor] = in_place
+            elif not self.follow and (in_place or anchor not in self.guarded):
+                found[anchor] = self._remember(anchor, saved.get(anchor), in_place)
+            elif not in_place and (followed := self._where_it_was(anchor, saved.get(anchor))):
+                found[anchor] = followed
             else:
-                missing.append(anchor)
-        found |= self._search(missing, hollow, saved)
+                sought[anchor] = in_place
+        if sought:
+            self._follower.prefetch(sought)
+        for anchor, in_place in sought.items():
+            found[anchor] = self._search(anchor, saved.get(anchor), in_place)
         self._save({anchor: found[anchor] for anchor in pending}, saved)
         return {anchor: found[anchor] for anchor in anchors}
 
@@ -61,7 +65,9 @@ class Placer:
         path, name = split_target(target)
         stamp = self._stamp(anchor, target)  # Before reading: a later write must not hide behind it.
         if not name and not self.sources.is_file(path):
-            exists = self.sources.is_folder(path) or (globs.is_glob(path) and not anchor.fingerprint)
+            # `app/[id]/page.tsx` looks like a glob, but was pinned with a file's fingerprint.
+            was_file = bool(anchor.fingerprint) and not str(anchor.fingerprint).startswith("files.")
+            exists = self.sources.is_folder(path) or (globs.is_glob(path) and not was_file)
             return Placement(anchor.target, target) if exists else None
         now, parsed = self.sources.fingerprint(path, name), self.sources.outline(path) if name else None
         if now is None:
@@ -105,27 +111,26 @@ class Placer:
             return None
         return self._at(anchor, saved.resolved or "")
 
-    def _search(
-        self, missing: list[Anchor], hollow: list[Anchor], saved: Mapping[Anchor, Placement]
-    ) -> dict[Anchor, Placement]:
-        found = {}
-        if not self.follow:
-            for anchor in hollow + [anchor for anchor in missing if anchor not in self.guarded]:
-                self._unsure.add(anchor)
-                earlier = saved.get(anchor)
-                if placement := self._where_it_was(anchor, earlier):
-                    found[anchor] = placement
-                elif anchor not in hollow:
-                    found[anchor] = _lost(anchor, earlier.suggestions if earlier else ())
-            missing, hollow = [anchor for anchor in missing if anchor in self.guarded], []
-        if missing or hollow:
-            state = self._follower.state
-            for anchor, (target, suggestions) in self._follower.trace(missing, hollow).items():
-                if target and (placement := self._at(anchor, target)):
-                    found[anchor] = placement
-                elif anchor not in hollow:
-                    found[anchor] = _lost(anchor, suggestions, f"{self._stamp(anchor, None)} {state}")
-        return found
+    def _remember(self, anchor: Anchor, saved: Placement | None, in_place: Placement | None) -> Placement:
+        """What can be said of missing or hollow code without searching for it."""
+        self._unsure.add(anchor)
+        return (
+            self._where_it_was(anchor, saved) or in_place or _lost(anchor, saved.suggestions if saved else ())
+        )
+
+    def _search(self, anchor: Anchor, saved: Placement | None, in_place: Placement | None) -> Placement:
+        follower = self._follower
+        if in_place:
+            target = follower.behind_shim(anchor)
+            return (target and self._at(anchor, target)) or in_place
+        stamp = f"{self._stamp(anchor, None)} {follower.state}"
+        if saved and saved.resolved is None:
+            trace = follower.trace_again(anchor, saved.stamp.partition(" ")[0], saved.suggestions)
+        else:
+            trace = follower.trace(anchor)
+        return (trace.successor and self._at(anchor, trace.successor)) or _lost(
+            anchor, trace.suggestions, stamp
+        )
 
     def _holds(self, anchor: Anchor, saved: Placement | None) -> bool:
         if saved is None or _PROVISIONAL in saved.stamp or not saved.stamp or self._is_unsaved(anchor, saved):

@@ -1,0 +1,137 @@
+"""Weighing the evidence that one symbol is what became of another.
+
+Only a symbol that the change brought can be a successor. It is accepted when the evidence is enough,
+no other candidate comes close, and no other symbol that left has as good a claim to it.
+"""
+
+from functools import cache
+from typing import NamedTuple
+
+from pinlore_indexing.successors.change import Change
+from pinlore_indexing.successors.units import Unit, code_likeness, name_likeness, path_likeness
+
+# The scale: the same code gives nearly 1, a rare name 0.5, and the same home 0.25. So the code alone
+# is enough if it is long, and otherwise any two of the three are needed.
+ENOUGH = 0.8
+MARGIN = 0.08
+_ENOUGH_UNRIVALLED = 0.7
+_CLEAR_LEAD = 0.25
+_RECOGNISABLE = 0.35
+"""Less code in common than this, and a similar name in the same spot may well be a replacement."""
+_WORTH_SUGGESTING = 0.3
+_FINALISTS = 5
+
+
+class Trace(NamedTuple):
+    """Targets: `path` or `path::name`."""
+
+    successor: str | None = None
+    suggestions: tuple[str, ...] = ()
+
+
+class Evidence(NamedTuple):
+    code: float
+    name: float
+    home: float
+    """Whether it is where its parent and its neighbours are now."""
+    users: float
+    """Whether the code that used the old name uses the new one."""
+
+    @property
+    def total(self) -> float:
+        return sum(self)
+
+
+class Matcher:
+    def __init__(self, change: Change) -> None:
+        self.change = change
+        self.evidence = cache(self._evidence)
+        self._successors: dict[Unit, Unit | None] = {}
+
+    def trace(self, old: Unit) -> Trace:
+        if successor := self.successor(old):
+            return Trace(successor.target)
+        likely = [new.target for score, new in self.ranked(old)[:3] if score >= _WORTH_SUGGESTING]
+        # It may have been merged into a namesake that was there before.
+        merged = self.change.bearers.get(old.plain_name, []) if self.change.is_telling(old) else []
+        return Trace(None, tuple(dict.fromkeys(likely[:2] + merged[:2] + likely))[:3])
+
+    def successor(self, old: Unit) -> Unit | None:
+        if old not in self._successors:
+            self._successors[old] = None  # Nested symbols can lead back here.
+            self._successors[old] = self._plain_move(old) or self._choose(old)
+        return self._successors[old]
+
+    def ranked(self, old: Unit) -> list[tuple[float, Unit]]:
+        homes = [old.home, (old.path, ""), *filter(None, [self._new_home(old)])]
+        scored = [(self.evidence(old, new).total, new) for new in self.change.arrived.shortlist(old, homes)]
+        return sorted(scored, key=lambda pair: (-pair[0], pair[1].target))
+
+    def _plain_move(self, old: Unit) -> Unit | None:
+        """Most of a large refactoring: one symbol of this full name left, and one came with the same text."""
+        came = self.change.arrived.by_full_name.get(old.name, ())
+        left = self.change.gone.by_full_name.get(old.name, ())
+        return came[0] if len(came) == 1 == len(left) and came[0].text == old.text else None
+
+    def _choose(self, old: Unit) -> Unit | None:
+        close = [pair for pair in self.ranked(old) if pair[0] > _ENOUGH_UNRIVALLED - _CLEAR_LEAD][:_FINALISTS]
+        while close and close[0][0] >= _ENOUGH_UNRIVALLED:
+            score, best = close.pop(0)
+            if self._is_claimed(best, old, score):
+                continue
+            evidence = self.evidence(old, best)
+            is_recognisable = (
+                evidence.code >= _RECOGNISABLE or evidence.users or old.plain_name == best.plain_name
+            )
+            if score < ENOUGH and not is_recognisable:
+                return None
+            lead = MARGIN if score >= ENOUGH else _CLEAR_LEAD
+            rivals = (
+                new for other, new in close if score - other < lead and not self._is_claimed(new, old, other)
+            )
+            return best if all(_is_distant_copy(old, best, new) for new in rivals) else None
+        return None
+
+    def _is_claimed(self, new: Unit, old: Unit, score: float) -> bool:
+        """Whether another symbol that left has as good a claim. Namesakes may be merged into one."""
+        is_inherited = self.change.inherits(old, new)
+        for rival in self.change.gone.shortlist(new, [new.home, old.home]):
+            is_namesake = rival.name == old.name or rival.plain_name == old.plain_name == new.plain_name
+            if rival is old or (is_namesake and is_inherited):
+                continue
+            if self.evidence(rival, new).total > score + (2 * MARGIN if is_namesake else -MARGIN / 2):
+                return True
+        return False
+
+    def _new_home(self, old: Unit) -> tuple[str, str] | None:
+        """Where the members of `old`'s parent belong now; None if the parent is gone without a successor."""
+        parent = self.change.gone.by_target.get(f"{old.path}::{old.parent}")
+        if parent is None:
+            return old.home
+        successor = self.successor(parent)
+        return (successor.path, successor.name) if successor else None
+
+    def _evidence(self, old: Unit, new: Unit) -> Evidence:
+        change, same_name = self.change, old.plain_name == new.plain_name
+        if old.family != new.family and "type" in (old.family, new.family) and not same_name:
+            return Evidence(0, 0, 0, 0)
+        code = code_likeness(old, new) - 0.3 * (old.family != new.family)
+        at_home = self._new_home(old) == new.home or change.inherits(old, new)
+        company = 1.0 if at_home else change.share_moved(old, new)
+        home = 0.15 * company + 0.1 * (1.0 if at_home else path_likeness(old.path, new.path))
+        home += 0.1 * change.in_same_spot(old, new)
+        # A member seldom goes alone from one class to another, and code seldom goes into a function.
+        home -= 0.15 * (1 - company) * bool(old.parent and new.parent)
+        home -= 0.15 * (new.symbol.local and not old.symbol.local and not old.parent)
+        if same_name:
+            name = 0.5 if change.is_telling(old) else 0.1 + 0.4 * company
+            return Evidence(code, name + 0.05 * (old.symbol.short_name == new.symbol.short_name), home, 0)
+        # A call can also be replaced by one to something else, so this counts no more than the code does.
+        users = min(0.3, 1.2 * code) if code > 0.1 and change.users_agree(old, new) else 0.0
+        return Evidence(code, 0.35 * name_likeness(old, new), home, users)
+
+
+def _is_distant_copy(old: Unit, best: Unit, other: Unit) -> bool:
+    return other.name == best.name and path_likeness(old.path, other.path) < path_likeness(
+        old.path, best.path
+    )
