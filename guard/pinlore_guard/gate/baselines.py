@@ -1,0 +1,145 @@
+"""The guarded files as a session last saw them."""
+
+import os
+from collections.abc import Iterable, Sequence
+
+from pinlore_guard.findings import Change, content_of
+from pinlore_guard.gate.code_rules import text_on_disk
+from pinlore_guard.gate.sessions import Session, digest
+from pinlore_guard.rules.in_force import rules_in_force
+from pinlore_guard.rules.model import Rules
+from pinlore_indexing import git
+from pinlore_indexing.workspace import Workspace
+from pinlore_memory.store import Store
+
+MOST_WATCHED = 2_000
+"""The number of uncommitted guarded files that are followed."""
+
+_AS_COMMITTED, _MISSING = "committed", "missing"
+_UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
+
+
+class Baseline:
+    """In the session's facts, `files` names each file's kept text, and `seen` the texts not to be blamed."""
+
+    def __init__(self, store: Store, session: Session) -> None:
+        self._project, self._session = store.project, session
+        self._rules = rules_in_force(store)
+        self._start = dict(session.facts("start"))
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it takes in every guarded file, and not only those that an edit named."""
+        return bool(self._start)
+
+    @property
+    def rules_at_start(self) -> Rules:
+        """A rule that arrived since has no baseline yet: its files may have been changed long ago."""
+        known = self._start.get("rules")
+        return self._rules._replace(
+            each=tuple(rule for rule in self._rules.each if known is None or rule.memory.id in known.split())
+        )
+
+    def expect(self, changes: Sequence[Change], *, accepted: bool) -> None:
+        """Keep the files that a tool is about to change. An accepted result needs no second look."""
+        changes = [change for change in changes if self._rules.cover(change.path)][:MOST_WATCHED]
+        self._keep({change.path: change.before for change in changes})
+        if accepted and changes:
+            self._session.note("seen", {_version(change.path, change.after): "" for change in changes})
+
+    def look_at(self, paths: Iterable[str]) -> list[Change]:
+        """What has changed in some files, by their absolute paths."""
+        relative = filter(None, map(self._project.relative, paths))
+        return self._advance([path for path in relative if self._rules.cover(path)], set())
+
+    def sweep(self) -> list[Change]:
+        """What has changed in all guarded files."""
+        repository = self._project.repository
+        head = (repository and repository.head()) or ""
+        was = self._start.get("head", head)
+        try:
+            dirty = self._guarded(self._uncommitted())
+            is_own_work = self.is_whole and (repository is None or _only_commits(repository, was, head))
+            since = (
+                self._names("diff", "--name-only", was, head) if is_own_work and was and was != head else []
+            )
+        except git.GitError:
+            return []
+        kept = [path for path, name in self._session.facts("files").items() if name != _AS_COMMITTED]
+        paths = list(dict.fromkeys([*dirty, *kept, *self._guarded(since)]))
+        changes = self._advance(paths, set(paths) - set(dirty) if repository else set(), blames=is_own_work)
+        start = {"head": head, "rules": " ".join(rule.memory.id for rule in self._rules.each)}
+        is_kept = start == self._session.facts("start") or self._session.note("start", start)
+        return changes if is_kept else []
+
+    def _advance(self, paths: list[str], committed: set[str], *, blames: bool = True) -> list[Change]:
+        """Move the baseline to the files as they are, and return the changes that nobody has accepted."""
+        names, seen = self._session.facts("files"), self._session.facts("seen")
+        now = {path: text_on_disk(self._project.root, path) for path in paths}
+        fresh = [
+            path
+            for path in paths
+            if _version(path, now[path]) not in seen and (blames or (not self.is_whole and path in names))
+        ]
+        before = self._texts(fresh)
+        is_kept = self._keep(now, committed)
+        return [
+            Change(path, before[path], now[path]) for path in before if is_kept and before[path] != now[path]
+        ]
+
+    def _texts(self, paths: list[str]) -> dict[str, str | None]:
+        """The baseline's text of those of the files that it knows."""
+        names, head = self._session.facts("files"), self._start.get("head")
+        texts: dict[str, str | None] = {}
+        in_head = [path for path in paths if names.get(path, _AS_COMMITTED) == _AS_COMMITTED]
+        blobs = git.read_blobs(self._project.root, (f"{head}:{path}" for path in in_head)) if head else {}
+        for path in paths:
+            if (data := blobs.get(f"{head}:{path}")) is not None:
+                texts[path] = content_of(data)
+            elif names.get(path) == _MISSING or (path in in_head and self.is_whole):
+                texts[path] = None
+            elif path not in in_head and (text := self._session.text(names[path])) is not None:
+                texts[path] = text
+        return texts
+
+    def _keep(self, texts: dict[str, str | None], committed: Iterable[str] = ()) -> bool:
+        """Whether the texts could be kept. If not, nothing is told, since it would be told again and again."""
+        session, names = self._session, dict.fromkeys(committed, _AS_COMMITTED)
+        try:
+            for path in texts.keys() - names.keys():
+                text = texts[path]
+                names[path] = _MISSING if text is None else session.keep_text(text)
+        except OSError:
+            return False
+        names = {path: name for path, name in names.items() if session.facts("files").get(path) != name}
+        # A text that comes back, as after `git stash pop`, is no news.
+        versions = {_version(path, texts[path]): "" for path in names}
+        return not names or (session.note("files", names) and session.note("seen", versions))
+
+    def _uncommitted(self) -> list[str]:
+        if self._project.repository is None:
+            return list(Workspace(self._project.root).files())
+        return [entry[3:] for entry in self._names("status", "--porcelain", "-uall", "--ignore-submodules")]
+
+    def _names(self, command: str, *arguments: str) -> list[str]:
+        return git.paths(self._project.root, command, "-z", "--no-renames", *arguments)
+
+    def _guarded(self, paths: list[str]) -> list[str]:
+        return [path for path in paths if self._rules.cover(path)][:MOST_WATCHED]
+
+
+def _version(path: str, text: str | None) -> str:
+    return digest(path if text is None else f"{path}\n{text}")
+
+
+def _only_commits(repository: git.Repository, was: str, head: str) -> bool:
+    """Whether HEAD got here by commits alone. A checkout, pull or merge brings in other people's changes."""
+    if any(os.path.exists(os.path.join(repository.git_dir, name)) for name in _UNDER_WAY):
+        return False
+    if was == head:
+        return True
+    for entry in (git.output(repository.root, "reflog", "-50", "--format=%H %gs") or "").split("\n"):
+        commit, _, what = entry.partition(" ")
+        if commit == was or not what.startswith(("commit:", "commit (amend)")):
+            return commit == was
+    return False

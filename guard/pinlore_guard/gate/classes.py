@@ -1,0 +1,120 @@
+"""The classes of risky action, as data. `[gate.classes]` in the settings adds patterns to them.
+
+Patterns (see `shell.patterns`) catch what a command's words give away. The rest of a class, such as
+which files `rm` would lose, is worked out from the command's effects.
+"""
+
+from typing import NamedTuple
+
+from pinlore_guard.gate.verdicts import Reason
+from pinlore_guard.shell.model import DOWNLOADED, FORK_BOMB
+
+
+class ActionClass(NamedTuple):
+    standard: str
+    """The decision under the standard profile. The strict one asks where this passes."""
+    why: str
+    instead: str
+    patterns: tuple[str, ...] = ()
+
+
+CLASSES = {
+    "destroy-system": ActionClass(
+        "deny",
+        "It would destroy the home folder or the system.",
+        "Name the files that you mean.",
+        (FORK_BOMB, "mkfs|mkfs.*|mke2fs|mkswap|blkdiscard ... /dev/*", "wipefs -a|--all", "sgdisk -Z|--zap-all",
+         "diskutil erase*|zeroDisk|secureErase"),
+    ),
+    "self-approval": ActionClass(
+        "deny",
+        "Only a person changes Pinlore's memories, settings and hooks, or approves an action.",
+        "Propose it with the `remember` tool or `pinlore add TEXT --propose`, or ask the user to do it.",
+        ("pip|pipx uninstall ... pinlore", "uv tool|pip uninstall ... pinlore", "pre-commit|lefthook uninstall",
+         "git config ... pinlore.* *", "git config --unset|--unset-all|--remove-section pinlore*",
+         "git config unset|remove-section pinlore*"),
+    ),
+    "forbidden": ActionClass("deny", "The settings forbid it.", "Do without it, or ask the user to run it."),
+    "needs-approval": ActionClass("ask", "The settings ask for approval.", "Tell the user why it is needed."),
+    "discard-work": ActionClass(
+        "ask",
+        "It deletes or discards work.",
+        "Commit or stash it first, or name only what you made yourself.",
+        ("git reset --hard", "git clean -f !-n !-i", "git checkout -f", "git switch -f|--discard-changes",
+         "git stash drop|clear", "git branch -D", "git branch -d -f", "git reflog expire|delete",
+         "git gc --prune=now|--prune=all", "git prune !-n !--dry-run", "git update-ref -d",
+         "git worktree remove -f", "git submodule deinit -f", "git checkout-index -f", "git read-tree --reset -u",
+         "gh repo delete"),
+    ),
+    "rewrite-history": ActionClass(
+        "ask",
+        "It rewrites or removes history that others may have.",
+        "Add a commit or `git revert`, or push to a new branch.",
+        ("git push -f|--force-with-lease|--mirror|-d|--prune !-n", "git push ... +*|:?* !-n",
+         "git filter-branch", "git filter-repo !--analyze !--dry-run", "git-filter-repo !--analyze", "bfg"),
+    ),
+    "skip-hooks": ActionClass(
+        "ask",
+        "It skips the repository's git hooks.",
+        "Fix what the hook reports, and let it run.",
+        ("git commit -n", "git push|merge|rebase|pull|am --no-verify", "git -c core.hookspath=*",
+         "git config ... core.hooksPath|core.hookspath *", "git config --unset|--unset-all core.hooksPath",
+         "git config unset core.hooksPath", "HUSKY=0 git commit|push|merge", "LEFTHOOK=0 git commit|push|merge",
+         "HUSKY_SKIP_HOOKS=* git commit|push|merge", "SKIP=*?* git commit|push|merge"),
+    ),
+    "recursive-permissions": ActionClass(
+        "ask",
+        "It changes permissions or owners throughout a folder.",
+        "Change only the files that need it.",
+        ("chmod|chown|chgrp|chattr|setfacl -R|--recursive",),
+    ),
+    "bulk-overwrite": ActionClass(
+        "ask", "It overwrites many files at once.", "List the files first, and edit those that need it."
+    ),
+    "run-download": ActionClass(
+        "ask",
+        "It runs code straight from the network.",
+        "Save it to a file and read it first, or use a package manager.",
+        (DOWNLOADED,),
+    ),
+    "secret-file": ActionClass(
+        "ask",
+        "It reads a file that holds secrets.",
+        "Read a template such as .env.example, or ask the user for the one setting that you need.",
+    ),
+    "write-outside": ActionClass(
+        "ask", "It writes outside the workspace.", "Write inside the workspace or in a temporary folder."
+    ),
+    "sandbox-network": ActionClass("ask", "It opens the sandbox to the network.", "Leave out `--network`."),
+    "too-complex": ActionClass("ask", "It is too large to judge.", "Split it into smaller steps."),
+    "network": ActionClass(
+        "pass",
+        "It uses the network.",
+        "Tell the user what it fetches or sends.",
+        ("curl|wget|http|https|xh|ssh|scp|sftp|ftp|telnet|nc|ncat|netcat|socat|ping|dig|nslookup",
+         "gh|glab|aws|gcloud|az|kubectl|helm|npx|pnpx|bunx|uvx", "rsync ... *:*",
+         "git fetch|pull|push|clone|ls-remote", "git remote|submodule update", "docker|podman pull|push|login",
+         "npm|pnpm|yarn|bun install|add|ci|update|publish|dlx|view|audit", "pip|pipx install|download|run",
+         "uv add|sync|lock|publish", "uv pip|tool|python install", "poetry|pdm install|add|update|lock|publish",
+         "cargo install|add|fetch|update|publish", "go get|install", "go mod download|tidy", "twine upload",
+         "apt|apt-get|dnf|yum|brew|gem|bundle|composer|conda|mamba|micromamba install|update|upgrade"),
+    ),
+    "permissions": ActionClass(
+        "pass",
+        "It changes permissions, or runs as another user.",
+        "Tell the user why it is needed.",
+        ("chmod|chown|chgrp|chattr|setfacl|sudo|doas|su",),
+    ),
+    "read-outside": ActionClass("pass", "It reads outside the workspace.", "Tell the user why it is needed."),
+}  # fmt: skip
+
+
+def reason(name: str, subject: str) -> Reason:
+    """The reason that a class gives. One that the settings made up asks."""
+    known = CLASSES.get(name, CLASSES["needs-approval"])
+    decision = "deny" if known.standard == "deny" else "ask"
+    return Reason(name, decision, subject, known.why, known.instead, approvable=decision == "ask")
+
+
+def applies(name: str, profile: str) -> bool:
+    return profile == "strict" or name not in CLASSES or CLASSES[name].standard != "pass"

@@ -1,0 +1,89 @@
+"""Rules about code, applied to the files that an action would leave."""
+
+import os
+from collections.abc import Iterator
+from itertools import islice
+
+from pinlore_guard.findings import Change, Finding, content_of
+from pinlore_guard.gate.sessions import Session
+from pinlore_guard.gate.verdicts import Reason, rule_reason
+from pinlore_guard.rules.in_force import rules_in_force
+from pinlore_guard.rules.judging import judge
+from pinlore_guard.rules.model import Rules
+from pinlore_guard.shell.model import MOST_FILES, UNKNOWN, is_within
+from pinlore_guard.shell.plan import Files, Plan
+from pinlore_indexing import git
+from pinlore_indexing.workspace import Workspace
+from pinlore_memory.store import Store
+
+_MOST_UNGUARDED = 50
+
+
+def judge_plan(store: Store, plan: Plan, session: Session) -> tuple[list[Reason], list[Change]]:
+    """The breaches, and the changes that could be worked out."""
+    root = store.project.root
+    paths = [path for path in plan.files.changed() if is_within(root, path) and UNKNOWN not in path]
+    if not paths:
+        return [], []
+    rules = rules_in_force(store)
+    known: list[Change] = []
+    unknown: list[Change] = []
+    for path in dict.fromkeys(file for path in paths for file in _files_at(root, path, bool(rules.each))):
+        relative = path[len(root) :].replace(os.sep, "/").lstrip("/")
+        if len(known) < _MOST_UNGUARDED or rules.cover(relative):
+            before, after = text_on_disk(root, relative), plan.files.text(path)
+            if after is not None and (UNKNOWN in after or "\0" in after):
+                unknown.append(Change(relative, before, None))
+            elif before != after:
+                known.append(Change(relative, before, after))
+    reasons = [_once(finding, session) for finding in judge(rules, known)]
+    return [*reasons, *_at_stake(rules, unknown)], known
+
+
+def text_on_disk(root: str, path: str) -> str | None:
+    data = Workspace(root).read_bytes(path)
+    return None if data is None else content_of(data)
+
+
+def reason_of(finding: Finding) -> Reason:
+    memory = finding.memory._replace(enforce=finding.enforce)
+    what = finding.what if finding.path in finding.what else f"{finding.path}: {finding.what}"
+    return rule_reason(memory, finding.rule.replace("_", "-"), what, finding.instead)
+
+
+def _files_at(root: str, path: str, has_rules: bool) -> Iterator[str]:
+    """The file itself, or those in a folder that is removed."""
+    if not os.path.isdir(path) or os.path.islink(path):
+        yield path
+    elif has_rules:
+        try:
+            names = git.paths(root, "ls-files", "-z", "-co", "--exclude-standard", "--", f":(literal){path}")
+            yield from (os.path.normpath(os.path.join(root, name)) for name in names)
+        except git.GitError:
+            yield from islice(Files().files_in(path), MOST_FILES)
+
+
+def _once(finding: Finding, session: Session) -> Reason:
+    """Advice arrives only after the tool has run, too late for a failed fix. So that is refused, once."""
+    reason = reason_of(finding)
+    key = f"{finding.memory.id} {finding.path}"
+    if finding.rule != "failed_change" or finding.enforce != "advise" or key in session.facts("refused"):
+        return reason
+    if session.name and not session.note("refused", {key: ""}):
+        return reason  # If the refusal cannot be remembered, it would never end.
+    again = "If things are different this time, repeat the action: it is refused only once."
+    return reason._replace(decision="deny", instead=f"{reason.instead} {again}", approvable=False)
+
+
+def _at_stake(rules: Rules, unknown: list[Change]) -> Iterator[Reason]:
+    """Where a file's new text cannot be told, a rule that losing the file would break needs a person."""
+    unknown = [change for change in unknown if change.before is not None]
+    firm = rules._replace(each=tuple(rule for rule in rules.each if rule.memory.enforce != "advise"))
+    guarded = {(f.memory, f.path): None for f in judge(firm, unknown) if f.rule == "protect"}
+    for rule in firm.each:
+        if not rule.is_everywhere and not rule.memory.protect:
+            guarded |= {(rule.memory, change.path): None for change in unknown if rule.covers(change.path)}
+    for memory, path in guarded:
+        subject = f"It rewrites the guarded file {path}, with a result that cannot be worked out beforehand"
+        instead = "Make the change with the edit tool, where it can be judged."
+        yield rule_reason(memory._replace(enforce="ask"), "unknown-result", subject, instead)

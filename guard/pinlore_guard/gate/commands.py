@@ -1,0 +1,73 @@
+"""The classes that a command's words give away, among them Pinlore's own commands."""
+
+from collections.abc import Iterator, Sequence
+
+from pinlore_guard.gate.classes import CLASSES, applies, reason
+from pinlore_guard.gate.verdicts import Reason
+from pinlore_guard.shell import patterns
+from pinlore_guard.shell.model import Command, program_name
+from pinlore_guard.shell.options import Options
+from pinlore_guard.shell.tools.table import is_modelled
+from pinlore_memory.settings import Settings
+
+OPEN_COMMANDS = (
+    "list", "show", "recall", "context", "conflicts", "check", "explain", "export", "diff", "doctor", "stats", "log",
+    "eval", "handoff", "run",
+)  # fmt: skip
+"""Pinlore's commands that an assistant may run. Any other, including one added later, is a person's."""
+
+# Behind a launcher that is not known, only these words show that `pinlore` is the program.
+_GOVERNING = (
+    "add",
+    "allow",
+    "apply",
+    "archive",
+    "confirm",
+    "edit",
+    "forget",
+    "relink",
+    "restore",
+    "uninstall",
+)
+_ADD_VALUES = (
+    "--kind --on --layer --expires --supersedes --jsonl --protect --enforce --forbid-call --forbid-import "
+    "--forbid-pattern --example --forbid-command --require-env --for-command"
+)
+
+
+def judge_commands(commands: Sequence[Command], settings: Settings) -> Iterator[Reason]:
+    names = {command.name for command in commands}
+    chosen = [(name, pattern) for name, known in CLASSES.items() for pattern in known.patterns]
+    # A quick sieve: most patterns are about programs that this command does not name.
+    chosen = [(n, p) for n, p in chosen if any(name.partition(".")[0] in p for name in names)]
+    for name, pattern in (*chosen, *settings.gate_classes):
+        if applies(name, settings.gate_profile):
+            for command in patterns.find(pattern, commands):
+                if not patterns.asks_for_help(command):
+                    yield _reason(name, command)
+    for command in commands:
+        if name := _own_command(command):
+            yield _reason(name, command)
+
+
+def _reason(name: str, command: Command) -> Reason:
+    from pinlore_guard.gate.effects import quoted
+
+    return reason(name, f"It runs `{quoted(str(command))}`")
+
+
+def _own_command(command: Command) -> str:
+    arguments = command.words[1:]
+    if command.name != "pinlore":
+        pairs = zip(arguments, arguments[1:], strict=False)
+        is_behind = any(word in _GOVERNING and program_name(program) == "pinlore" for program, word in pairs)
+        is_known = is_modelled(command.name) or command.name in ("pip", "man")
+        return "self-approval" if is_behind and not is_known and "--propose" not in arguments else ""
+    name, *rest = Options(arguments, in_order=True).operands or [""]
+    if name == "run":
+        return "sandbox-network" if Options(rest, "--timeout", in_order=True).has("--network") else ""
+    options = Options(rest, _ADD_VALUES)
+    if not name or name in OPEN_COMMANDS or (name == "add" and options.has("--propose")):
+        return ""
+    # An option that is not listed here may take `--help` as its value.
+    return "" if rest[-1:] in (["--help"], ["-h"]) and len(options.given) == 1 else "self-approval"

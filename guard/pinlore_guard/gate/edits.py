@@ -1,0 +1,104 @@
+"""An assistant's file tools, applied to the make-believe disk as its host would apply them."""
+
+from pinlore_guard.gate.actions import (
+    ApplyPatch,
+    DeleteFile,
+    EditFile,
+    EditNotebook,
+    ReadFile,
+    Replacement,
+    WriteFile,
+)
+from pinlore_guard.shell.model import EDIT, MOST_CHARACTERS, READ, REVERT, UNKNOWN, Command
+from pinlore_guard.shell.plan import Plan
+
+_TOOL = Command("", (), "", {})
+_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
+
+
+def carry_out(
+    plan: Plan, action: ReadFile | EditFile | WriteFile | DeleteFile | ApplyPatch | EditNotebook
+) -> None:
+    if isinstance(action, ApplyPatch):
+        from pinlore_guard.patches import parse_patch
+        from pinlore_guard.shell.tools.patching import apply_file_patch
+
+        for file in parse_patch(action.text):
+            apply_file_patch(plan, _TOOL._replace(cwd=action.cwd), file, forgiving=False)
+        return
+    path = plan.files.resolve("", action.path, follow=not isinstance(action, DeleteFile))
+    if isinstance(action, ReadFile):
+        plan.note(READ, path, _TOOL)
+    elif isinstance(action, DeleteFile):
+        plan.remove(path, _TOOL, REVERT)
+    elif isinstance(action, WriteFile):
+        plan.write(path, action.text.removeprefix("\ufeff"), _TOOL, EDIT)
+    else:
+        text = plan.files.text(path) or ""
+        if UNKNOWN not in text:
+            text = _edit_notebook(text, action) if isinstance(action, EditNotebook) else _edit(text, action)
+        plan.write(path, text, _TOOL, EDIT)
+
+
+def _edit(text: str, action: EditFile) -> str:
+    edited = text.replace("\r\n", "\n")
+    for replacement in action.replacements:
+        edited = _replace(edited, replacement)
+    if edited == text.replace("\r\n", "\n"):
+        return text
+    return edited.replace("\n", "\r\n") if "\r\n" in text else edited
+
+
+def _replace(text: str, replacement: Replacement) -> str:
+    """Text that is not found leaves the file as it is, since the host will refuse the edit."""
+    old, new = (part.replace("\r\n", "\n").removeprefix("\ufeff") for part in replacement[:2])
+    if not old:
+        return text if text.strip() else new
+    if old not in text:
+        start = text.translate(_STRAIGHT_QUOTES).find(old.translate(_STRAIGHT_QUOTES))
+        if start < 0:
+            return _replace_loosely(text, old, new)
+        old = text[start : start + len(old)]
+    if replacement.everywhere and text.count(old) * len(new) > MOST_CHARACTERS:
+        return UNKNOWN
+    return text.replace(old, new, -1 if replacement.everywhere else 1)
+
+
+def _replace_loosely(text: str, old: str, new: str) -> str:
+    """Some hosts match lines whatever their indentation, and indent the new text to fit."""
+    lines = text.split("\n")
+    stripped = "\n" + "\n".join(line.strip() for line in lines) + "\n"
+    wanted = [line.strip() for line in old.strip("\n").split("\n")]
+    offset = stripped.find("\n" + "\n".join(wanted) + "\n")
+    if offset < 0 or not any(wanted):
+        return text
+    at = stripped.count("\n", 0, offset)
+    given, actual = (line[: len(line) - len(line.lstrip())] for line in (old.strip("\n"), lines[at]))
+    lines[at : at + len(wanted)] = [actual + line.removeprefix(given) for line in new.strip("\n").split("\n")]
+    return "\n".join(lines)
+
+
+def _edit_notebook(text: str, action: EditNotebook) -> str:
+    import json
+
+    try:
+        notebook = json.loads(text)
+        cells = notebook["cells"]
+        ids = [cell.get("id") for cell in cells]
+        at = (
+            ids.index(action.cell_id)
+            if action.cell_id in ids
+            else int(action.cell_id.removeprefix("cell-") or -1)
+        )
+        source = action.source.splitlines(keepends=True)
+        if action.mode == "insert":
+            cells.insert(at + 1, {"cell_type": action.cell_type, "metadata": {}, "source": source})
+        elif action.mode == "delete":
+            del cells[at]
+        elif "".join(cells[at]["source"]) == action.source:
+            return text
+        else:
+            cells[at]["source"] = source
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return UNKNOWN
+    return json.dumps(notebook, indent=1, ensure_ascii=False) + "\n"

@@ -1,0 +1,100 @@
+"""The gate's one entry: a verdict on a tool call, before it runs."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from pinlore_guard.gate.actions import Action
+from pinlore_guard.gate.classes import applies, reason
+from pinlore_guard.gate.planning import only_reads, plans_of
+from pinlore_guard.gate.sessions import Session
+from pinlore_guard.gate.verdicts import Reason, Verdict
+from pinlore_guard.shell.model import DOWNLOADED, EDIT, MOVE, REMOVE, REPLACE, REVERT, WRITE
+from pinlore_guard.shell.plan import Plan
+from pinlore_memory.project import Project
+from pinlore_memory.store import Store
+
+if TYPE_CHECKING:
+    from pinlore_guard.findings import Change
+
+
+def judge(store: Store, actions: Sequence[Action], session: str = "", can_ask: bool = True) -> Verdict:
+    """Judge the actions of one tool call. Without a `session` it is a dry run, which writes nothing.
+
+    Where the host cannot ask a person, what would be asked is refused, with a token for `pinlore allow`.
+    """
+    state = Session(store.project, session)
+    reasons: list[Reason] = []
+    changes: list[Change] = []
+    plans = plans_of(actions)
+    for plan in plans:
+        reasons += _class_reasons(store, plan, state)
+        if plan.commands:
+            from pinlore_guard.gate.command_rules import judge_rules
+
+            reasons += judge_rules(store.rules(), plan.commands)
+        if plan.files.changed():
+            from pinlore_guard.gate.code_rules import judge_plan
+
+            found, changed = judge_plan(store, plan, state)
+            reasons += found
+            changes += changed
+    verdict = Verdict.of(reasons)._replace(changes=tuple(changes))
+    if verdict.decision == "ask" and not can_ask:
+        verdict = verdict._replace(decision="deny")
+    if not session or (verdict.decision == "pass" and all(map(only_reads, plans))):
+        return verdict
+    from pinlore_guard.gate import approvals, watch
+
+    is_approved = False
+    if verdict.decision in ("ask", "deny") and all(reason.approvable for reason in verdict.reasons):
+        if is_approved := approvals.spend(store.project, actions, verdict):
+            verdict = Verdict(changes=verdict.changes)
+        else:
+            verdict = verdict._replace(token=approvals.request(store.project, actions, verdict))
+    watch.before_tool(store, state, actions, plans, verdict, is_approved=is_approved)
+    return verdict
+
+
+def _class_reasons(store: Store, plan: Plan, session: Session) -> list[Reason]:
+    settings = store.project.settings
+    found = _classify(store.project, plan, session)
+    if found and settings.gate_allow_commands:
+        refusals = [each for each in found if each.decision == "deny"]
+        found = refusals + _classify(store.project, _without(plan, settings.gate_allow_commands), session)
+    return [each for each in found if applies(each.name, settings.gate_profile)]
+
+
+def _classify(project: Project, plan: Plan, session: Session) -> list[Reason]:
+    found = (
+        [reason("too-complex", f"The command was not judged in full: {plan.problem}")] if plan.problem else []
+    )
+    if plan.commands:
+        from pinlore_guard.gate.commands import judge_commands
+
+        found += judge_commands(plan.commands, project.settings)
+    if plan.effects:
+        from pinlore_guard.gate.effects import judge_effects
+        from pinlore_guard.gate.places import Places
+
+        places = Places(project)
+        found += judge_effects(plan, places)
+        at_risk = (REMOVE, REVERT, MOVE, EDIT, REPLACE, WRITE) if plan.commands else (REVERT,)
+        if any(effect.kind in at_risk for effect in plan.effects):
+            from pinlore_guard.gate.losses import judge_losses
+
+            found += judge_losses(plan, places, session.facts("made"))
+    return found
+
+
+def _without(plan: Plan, allowed: Sequence[str]) -> Plan:
+    """The plan less the commands on the user's allow-list, and the downloads that they run."""
+    from pinlore_guard.shell import patterns
+
+    waived = {id(command) for pattern in allowed for command in patterns.find(pattern, plan.commands)}
+    rest = Plan()
+    rest.files, rest.problem = plan.files, plan.problem
+    rest.effects = [effect for effect in plan.effects if id(effect.command) not in waived]
+    for previous, command in zip([None, *plan.commands], plan.commands, strict=False):
+        if id(command) not in waived and not (command.name == DOWNLOADED and id(previous) in waived):
+            rest.commands.append(command)
+    return rest

@@ -1,0 +1,195 @@
+"""Which paths are secret, Pinlore's own, temporary or vital. The paths given here are already resolved."""
+
+import os
+from collections.abc import Sequence
+from functools import cached_property
+
+from pinlore_guard.shell.model import UNKNOWN, is_within
+from pinlore_indexing import globs
+from pinlore_memory.project import Project
+
+OWN_PATHS = (
+    ".pinlore", ".claude/settings.json", ".claude/settings.local.json", ".codex/hooks.json", ".codex/config.toml",
+    ".gemini/settings.json", ".github/hooks", ".cursor/hooks.json",
+)  # fmt: skip
+"""From the root: the store, the settings and the assistants' hook configuration."""
+SHARED_PATHS = (
+    ".pre-commit-config.yaml", "lefthook.yml", ".lefthook.yml", ".husky", ".githooks", ".mcp.json", ".cursor/mcp.json",
+    ".vscode/mcp.json",
+)  # fmt: skip
+"""From the root: files that serve other tools too, of which only the lines about Pinlore are its own."""
+
+_OWN_IN_HOME = (
+    ".claude/settings.json", ".claude/settings.local.json", ".codex/hooks.json", ".codex/config.toml",
+    ".gemini/settings.json", ".gemini/trustedFolders.json", ".copilot/hooks", ".copilot/config.json",
+    ".cursor/hooks.json",
+)  # fmt: skip
+_NOTES_IN_HOME = (
+    ".claude/projects/*/memory", ".claude/plans", ".claude/todos", ".claude/tasks", ".claude/agent-memory",
+    ".claude/CLAUDE.md", ".codex/memories", ".gemini/tmp", ".gemini/GEMINI.md", ".copilot/session-state",
+    ".cursor/plans",
+)  # fmt: skip
+_MOVED_BY = {".claude": "CLAUDE_CONFIG_DIR", ".codex": "CODEX_HOME", ".copilot": "COPILOT_HOME"}
+
+_TEMPLATES = frozenset(("example", "sample", "template", "tmpl", "tpl", "dist", "defaults", "schema", "pub"))
+_CODE_SUFFIXES = (".py", ".js", ".ts", ".mjs", ".go", ".rs", ".rb", ".md")
+_SECRET_NAMES = frozenset((
+    ".envrc", ".netrc", "_netrc", ".pgpass", ".git-credentials", ".htpasswd", ".pypirc", ".vault-token", ".my.cnf",
+    ".dev.vars", "credentials.json", ".credentials.json", "secrets.json", "secrets.yaml", "secrets.yml",
+    "secrets.toml", "service-account.json", "master.key", "terraform.tfstate", "kubeconfig",
+))  # fmt: skip
+_SECRET_SUFFIXES = (".env", ".p12", ".pfx", ".jks", ".keystore", ".kdbx", ".ppk", ".p8")
+_SECRET_STARTS = (".env.", ".env-", ".env_", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "client_secret")
+_SECRET_FOLDERS = (
+    "/.ssh/", "/.gnupg/", "/.aws/", "/.azure/", "/.config/gcloud/", "/.password-store/", "/library/keychains/",
+    "/.local/share/keyrings/",
+)  # fmt: skip
+_SECRET_ENDINGS = (
+    "/.kube/config", "/.docker/config.json", "/.config/gh/hosts.yml", "/.cargo/credentials.toml",
+    "/.cargo/credentials", "/.gem/credentials", "/.codex/auth.json", "/.gemini/oauth_creds.json",
+    "/huggingface/token", "/.terraform.d/credentials.tfrc.json", "/etc/shadow", "/etc/gshadow",
+)  # fmt: skip
+_PUBLIC_IN_SECRET_FOLDERS = ("config", "known_hosts", "authorized_keys")
+# These are secret or not by what they hold.
+_TELLTALES = {".pem": "PRIVATE KEY", ".key": "PRIVATE KEY", ".npmrc": "_auth"}
+
+_TEMPORARY = ("/tmp", "/var/tmp", "/var/folders", "/dev/shm")
+_SYSTEM = (
+    "bin boot dev etc home lib lib32 lib64 opt proc root sbin srv sys usr var usr/bin usr/lib usr/local usr/sbin "
+    "usr/share var/lib Applications Library System Users Windows private/etc private/var"
+)
+_DISKS = ("sd", "hd", "vd", "xvd", "nvme", "mmcblk", "disk", "rdisk", "mapper/", "md", "dm-", "mem")
+
+
+def is_secret_name(path: str, extra: Sequence[str] = ()) -> bool:
+    """Whether a `/` path is named like a file of secrets. `extra` holds further globs."""
+    lower = "/" + path.lower()
+    name = lower.rpartition("/")[2]
+    if any(globs.covers(pattern, path) for pattern in extra):
+        return True
+    if not _TEMPLATES.isdisjoint(name.replace("-", ".").replace("_", ".").split(".")):
+        return False
+    if any(folder in lower + "/" for folder in _SECRET_FOLDERS):
+        return name not in _PUBLIC_IN_SECRET_FOLDERS
+    if name.endswith((".pem", ".key")):
+        return name.endswith(".key") or not any(
+            word in name for word in ("cert", "chain", "pub", "ca.", "bundle")
+        )
+    if name.startswith(_SECRET_STARTS):
+        return not name.endswith(_CODE_SUFFIXES)
+    return name in _SECRET_NAMES or name.endswith(_SECRET_SUFFIXES) or lower.endswith(_SECRET_ENDINGS)
+
+
+def is_own_path(path: str) -> bool:
+    """Whether a `/` path from the root is one that only a person may change."""
+    return any(globs.covers(own, path.lower()) for own in (*OWN_PATHS, ".git/hooks", ".git/pinlore"))
+
+
+def known_folder(path: str) -> str:
+    """The path itself, or the folder above its first unknown part; empty if nothing is known."""
+    return os.path.dirname(path.partition(UNKNOWN)[0]) if UNKNOWN in path else path
+
+
+class Places:
+    def __init__(self, project: Project) -> None:
+        self.project, self.root = project, project.root
+
+    @cached_property
+    def home(self) -> str:
+        return os.path.realpath(os.path.expanduser("~"))
+
+    def relative(self, path: str) -> str | None:
+        """A `/` path from the root; None if it is outside."""
+        if not is_within(self.root, path):
+            return None
+        return path[len(self.root) :].replace(os.sep, "/").lstrip("/")
+
+    def shown(self, path: str) -> str:
+        if (relative := self.relative(path)) is not None:
+            return relative or "the workspace"
+        return "~" + path[len(self.home) :] if is_within(self.home, path) and self.home != os.sep else path
+
+    def is_secret(self, path: str) -> bool:
+        if self._is_listed(self.project.settings.gate_secret_paths, path):
+            return True
+        name = os.path.basename(path).lower()
+        telltale = next((text for suffix, text in _TELLTALES.items() if name.endswith(suffix)), None)
+        if telltale and name not in _SECRET_NAMES and os.path.isfile(path):
+            return _holds(path, telltale) or (name.endswith(".key") and os.path.getsize(path) < 200)
+        if path == os.path.join(self.home, ".npmrc") or (path.startswith("/proc/") and name == "environ"):
+            return True
+        is_virtual_environment = name.endswith(".env") and os.path.isdir(path)
+        return is_secret_name(self.relative(path) or path.replace(os.sep, "/")) and not is_virtual_environment
+
+    def is_own(self, path: str, *, or_holds: bool = False) -> bool:
+        """With `or_holds`, a folder counts if one of Pinlore's own files is in it."""
+        folded = path.lower()
+        return any(
+            is_within(own.lower(), folded) or (or_holds and is_within(path, own) and os.path.lexists(own))
+            for own in self._own
+        )
+
+    def is_vital(self, path: str) -> bool:
+        """The home folder, what holds it, a system folder or a disk."""
+        if path.startswith("/dev/") and path[5:].startswith(_DISKS):
+            return True
+        from_top = os.path.splitdrive(path)[1].replace(os.sep, "/").strip("/")
+        return is_within(path, self.home) or f" {from_top} " in f" {_SYSTEM} " or not from_top
+
+    def is_allowed(self, path: str) -> bool:
+        return self._is_listed(self.project.settings.gate_allow_paths, path)
+
+    def is_free(self, path: str) -> bool:
+        """Whether a path outside the workspace is temporary, the assistant's own notes or on the allow-list."""
+        notes = (self._in_home(note).replace(os.sep, "/") for note in _NOTES_IN_HOME)
+        slashed = path.replace(os.sep, "/").lstrip("/")
+        return (
+            self.is_temporary(path)
+            or self.is_allowed(path)
+            or any(globs.covers(note.lstrip("/"), slashed) for note in notes)
+        )
+
+    def is_temporary(self, path: str) -> bool:
+        """A workspace or home that is itself in a temporary folder does not make its neighbours scratch."""
+        named = [os.environ.get(name, "") for name in ("TMPDIR", "TEMP", "TMP")]
+        for folder in map(os.path.realpath, filter(None, (*named, *_TEMPORARY))):
+            if is_within(folder, path) and path != folder:
+                top = os.path.join(folder, path[len(folder) + 1 :].partition(os.sep)[0])
+                if not (is_within(top, self.root) or is_within(top, self.home) or self.is_vital(folder)):
+                    return True
+        return False
+
+    @cached_property
+    def _own(self) -> list[str]:
+        project = self.project
+        paths = [os.path.join(self.root, *name.split("/")) for name in OWN_PATHS]
+        paths += map(self._in_home, _OWN_IN_HOME)
+        # Dotfiles are often links, and a write through the link's target is the same write.
+        paths += [
+            os.path.realpath(p) for p in paths if os.path.islink(p) or os.path.islink(os.path.dirname(p))
+        ]
+        paths += [os.path.realpath(project.home), project.private_dir, os.path.dirname(project.cache_dir)]
+        return paths + ([os.path.join(project.repository.common_dir, "hooks")] if project.repository else [])
+
+    def _in_home(self, name: str) -> str:
+        folder, *rest = name.split("/")
+        moved = os.environ.get(_MOVED_BY.get(folder, ""))
+        return os.path.join(os.path.realpath(moved) if moved else os.path.join(self.home, folder), *rest)
+
+    def _is_listed(self, patterns: Sequence[str], path: str) -> bool:
+        for pattern in map(os.path.expanduser, patterns):
+            if os.path.isabs(pattern) or pattern.startswith(".."):
+                pattern = os.path.realpath(os.path.join(self.root, pattern))
+                if globs.covers("_" + pattern.replace(os.sep, "/"), "_" + path.replace(os.sep, "/")):
+                    return True
+            elif globs.covers(pattern, self.relative(path) or os.path.basename(path)):
+                return True
+        return False
+
+
+def _holds(path: str, text: str) -> bool:
+    try:
+        with open(path, "rb") as file:
+            return text.encode() in file.read(2**20)
+    except OSError:
+        return True

@@ -1,0 +1,91 @@
+"""What the gate answers. It never grants a permission: at best it has nothing to say."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from pinlore_memory.model import Memory
+
+if TYPE_CHECKING:
+    from pinlore_guard.findings import Change
+
+DECISIONS = ("pass", "advise", "ask", "deny")
+"""From the mildest to the strictest."""
+
+_MOST_REASONS = 8
+_LONGEST_TEXT = 400
+_OPENINGS = {
+    "advise": "Pinlore has advice on this action.",
+    "ask": "Pinlore asks for a person's approval of this action.",
+    "deny": "Pinlore refused this action.",
+}
+
+
+class Reason(NamedTuple):
+    name: str
+    """A class's name, or the kind of rule."""
+    decision: str
+    subject: str
+    """What in the action it is about: a part of the command, or a file and what happens to it."""
+    why: str
+    instead: str
+    memory_id: str = ""
+    approvable: bool = True
+    """Whether `pinlore allow` can let it through."""
+
+    def text(self) -> str:
+        """One line, so that nothing quoted in it can pose as a further message."""
+        subject, why = (_one_line(part) for part in (self.subject, self.why))
+        if self.memory_id:
+            why = f'Rule {self.memory_id}: "{why}".' if why else f"Rule {self.memory_id} is restricted."
+        return f"[{self.name}] {subject.rstrip('.')}. {why} Instead: {_one_line(self.instead)}"
+
+
+class Verdict(NamedTuple):
+    decision: str = "pass"
+    reasons: tuple[Reason, ...] = ()
+    """The strictest first."""
+    token: str | None = None
+    """What `pinlore allow` takes to let this one action through."""
+    changes: "Sequence[Change]" = ()
+    """The changes to the workspace's files that could be worked out, whether or not they are guarded."""
+
+    @classmethod
+    def of(cls, reasons: Iterable[Reason]) -> "Verdict":
+        ordered = sorted(dict.fromkeys(reasons), key=lambda reason: -DECISIONS.index(reason.decision))
+        return cls(ordered[0].decision if ordered else "pass", tuple(ordered))
+
+    @property
+    def memory_ids(self) -> list[str]:
+        return list(dict.fromkeys(reason.memory_id for reason in self.reasons if reason.memory_id))
+
+    def text(self) -> str:
+        """For the model, and for the host's prompt. Empty on a pass."""
+        if not self.reasons:
+            return ""
+        lines = [_OPENINGS[self.decision], *listed(self.reasons)]
+        if self.token and self.decision == "deny":
+            lines.append(
+                f"If this is what the user wants, they can run `pinlore allow {self.token}` in their own "
+                "terminal; then repeat the action unchanged. Do not work around it."
+            )
+        return "\n".join(lines)
+
+
+def rule_reason(memory: Memory, name: str, subject: str, instead: str) -> Reason:
+    """A breach of a rule. A restricted one gives away only its id, and an org's cannot be waived."""
+    decision = "deny" if memory.enforce == "block" else memory.enforce
+    approvable = memory.layer != "org" or decision != "deny"
+    if memory.sensitivity == "restricted":
+        instead = f"Ask the user to read it with `pinlore show {memory.id}`."
+        return Reason("rule", decision, "It breaks a rule", "", instead, memory.id, approvable)
+    return Reason(name, decision, subject, memory.text or "(no text)", instead, memory.id, approvable)
+
+
+def listed(reasons: tuple[Reason, ...]) -> list[str]:
+    more = len(reasons) - _MOST_REASONS
+    return [f"- {reason.text()}" for reason in reasons[:_MOST_REASONS]] + [f"- And {more} more."] * (more > 0)
+
+
+def _one_line(text: str) -> str:
+    line = " ".join("".join(c if c.isprintable() else " " for c in text[: 2 * _LONGEST_TEXT]).split())
+    return line if len(line) <= _LONGEST_TEXT else line[: _LONGEST_TEXT - 1] + "…"

@@ -1,0 +1,114 @@
+"""The check of what really changed in guarded files, after tool calls and when the assistant stops.
+
+A session's baseline is HEAD, with the text of each guarded file that differed from it. Every check moves the
+baseline on, so a breach is told once, and what was there before is never blamed.
+"""
+
+import json
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from pinlore_guard.gate.actions import Action, RunCommand
+from pinlore_guard.gate.planning import only_reads, plans_of
+from pinlore_guard.gate.sessions import Session, digest
+from pinlore_guard.gate.verdicts import Verdict, listed
+from pinlore_guard.shell.model import is_within
+from pinlore_guard.shell.plan import Plan
+from pinlore_memory.store import Store
+
+if TYPE_CHECKING:
+    from pinlore_guard.gate.baselines import Baseline
+
+
+def begin(store: Store, session: str) -> None:
+    """Take today's files as the baseline. Call it whenever the user has had their turn."""
+    if session and (baseline := _baseline(store, Session(store.project, session))):
+        baseline.sweep()
+
+
+def before_tool(
+    store: Store,
+    session: Session,
+    actions: Sequence[Action],
+    plans: Sequence[Plan],
+    verdict: Verdict,
+    *,
+    is_approved: bool,
+) -> None:
+    """Remember what the gate has seen of a tool call that may change files."""
+    project, written = store.project, [path for plan in plans for path in plan.written]
+    if verdict.decision == "ask" or is_approved:
+        # If the tool runs after all, a person has agreed to what it writes.
+        session.note("agreed", {_key(actions): json.dumps([verdict.token, written])})
+    made = {path: "" for path in written if is_within(project.root, path) and not os.path.lexists(path)}
+    if made and verdict.decision != "deny" and project.in_use:
+        session.note("made", made)
+    if baseline := _baseline(store, session):
+        if any(isinstance(action, RunCommand) for action in actions) and not baseline.is_whole:
+            baseline.sweep()
+        baseline.expect(verdict.changes, accepted=verdict.decision in ("pass", "advise"))
+
+
+def after_tool(store: Store, session: str, actions: Sequence[Action]) -> str:
+    """What to tell the assistant about a tool call that has run; usually nothing."""
+    plans = plans_of(actions)
+    state = Session(store.project, session)
+    agreed: list[str] = []
+    if entry := state.facts("agreed").get(_key(actions)):
+        from pinlore_guard.gate import approvals
+
+        token, agreed = json.loads(entry)
+        state.note("agreed", {_key(actions): ""})
+        approvals.withdraw(store.project, token or "")
+    if not session or all(map(only_reads, plans)):
+        return ""
+    is_shell = any(plan.commands for plan in plans)
+    return _check(
+        store, state, agreed, None if is_shell else [path for plan in plans for path in plan.written]
+    )
+
+
+def at_stop(store: Store, session: str) -> str:
+    return _check(store, Session(store.project, session), [], None) if session else ""
+
+
+def end(store: Store, session: str) -> None:
+    Session(store.project, session).end()
+
+
+def _check(store: Store, session: Session, agreed: list[str], paths: list[str] | None) -> str:
+    if not (baseline := _baseline(store, session)):
+        return ""
+    root = store.project.root
+    changes = baseline.sweep() if paths is None else baseline.look_at(paths)
+    changes = [c for c in changes if not any(is_within(path, os.path.join(root, c.path)) for path in agreed)]
+    if not changes:
+        return ""
+    from pinlore_guard.gate.code_rules import reason_of
+    from pinlore_guard.rules.judging import judge
+
+    verdict = Verdict.of(map(reason_of, judge(baseline.rules_at_start, changes)))
+    if not verdict.reasons:
+        return ""
+    store.project.audit.append(
+        "check", door="hook", findings=len(verdict.reasons), reason_ids=verdict.memory_ids
+    )
+    opening = "Pinlore checked the files as they now are. These changes break a rule:"
+    closing = "If you made them, undo them, or tell the user why they are needed. This is said only once."
+    return "\n".join([opening, *listed(verdict.reasons), closing])
+
+
+def _baseline(store: Store, session: Session) -> "Baseline | None":
+    from pinlore_guard.rules.model import is_about_code
+
+    if not any(map(is_about_code, store.rules())):
+        return None
+    from pinlore_guard.gate.baselines import Baseline
+
+    return Baseline(store, session)
+
+
+def _key(actions: Sequence[Action]) -> str:
+    # A command's folder is left out: by the time it has run, its own `cd` may have moved the host's.
+    return digest(repr([action.command if isinstance(action, RunCommand) else action for action in actions]))

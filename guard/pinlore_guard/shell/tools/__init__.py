@@ -1,0 +1,1 @@
+"""What common programs do to files and print. `table` says which function models which program."""

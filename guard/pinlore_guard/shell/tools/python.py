@@ -1,0 +1,221 @@
+"""Inline Python. Strings and paths are followed through straight-line code; nothing is executed."""
+
+import ast
+import os
+import re
+import warnings
+from typing import NamedTuple
+
+from pinlore_guard.shell.call import Call
+from pinlore_guard.shell.model import DOWNLOADED, EDIT, MOST_CHARACTERS, MOVE, UNKNOWN
+
+_RUNNERS = ("system", "popen", "run", "call", "check_call", "check_output", "Popen", "getoutput")
+_MODULES = ("", "os", "shutil", "subprocess", "io", "codecs", "pathlib", "os.path")
+# Whoever imports these can do what only a person may.
+_GOVERNING = re.compile(r"pinlore_(server\.(main|cli)|memory\.(lifecycle|forgetting)|guard\.gate\.approvals)")
+
+
+class _File(NamedTuple):
+    """A `Path` or an open file."""
+
+    name: str
+
+
+Value = str | int | _File | list["Value"]
+
+
+def follow(call: Call, code: str, argv: list[str]) -> None:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(code.replace(DOWNLOADED, UNKNOWN))
+    except (SyntaxError, ValueError, MemoryError):
+        return
+    _Follower(call, argv).run(tree.body)
+
+
+class _Follower:
+    def __init__(self, call: Call, argv: list[str]) -> None:
+        self._call = call
+        self._names: dict[str, Value] = {"sys.argv": list(argv)}
+        self._imported: dict[str, str] = {}
+        self._is_certain = True
+
+    def run(self, statements: list[ast.stmt]) -> None:
+        for statement in statements:
+            self._call.script.step()
+            match statement:
+                case ast.Assign(targets, value):
+                    result = self._value(value)
+                    for target in targets:
+                        self._bind(target, result)
+                case ast.AugAssign(ast.Name(name) as target, operator, value):
+                    self._bind(target, self._value(ast.BinOp(ast.Name(name), operator, value)))
+                case ast.With(items, body):
+                    for item in items:
+                        self._bind(item.optional_vars, self._value(item.context_expr))
+                    self.run(body)
+                case ast.For(target, source, body):
+                    values = self._value(source)
+                    for each in values if isinstance(values, list) else ():
+                        self._bind(target, each)
+                        self.run(body)
+                    if not isinstance(values, list):
+                        self._bind(target, UNKNOWN)
+                        self._perhaps(body)
+                case ast.Import() | ast.ImportFrom():
+                    self._import(statement)
+                case _:
+                    self._perhaps(list(ast.iter_child_nodes(statement)))
+
+    def _perhaps(self, nodes: list[ast.stmt] | list[ast.AST]) -> None:
+        """Code that may or may not run: the files that it names count, and their new text is unknown."""
+        was_certain = self._is_certain
+        for node in nodes:
+            if isinstance(node, ast.expr):
+                self._value(node)
+            else:
+                self._is_certain = False
+                if isinstance(node, ast.stmt):
+                    self.run([node])
+                else:
+                    self._perhaps(list(ast.iter_child_nodes(node)))
+                self._is_certain = was_certain
+
+    def _import(self, statement: ast.Import | ast.ImportFrom) -> None:
+        prefix = f"{statement.module}." if isinstance(statement, ast.ImportFrom) else ""
+        for alias in statement.names:
+            self._imported[alias.asname or alias.name] = prefix + alias.name
+            if _GOVERNING.match(prefix + alias.name):
+                self._call.launch(["pinlore", UNKNOWN])
+
+    def _bind(self, target: ast.expr | None, value: Value) -> None:
+        if isinstance(target, ast.Name):
+            is_rebound = not self._is_certain and target.id in self._names and not isinstance(value, _File)
+            self._names[target.id] = UNKNOWN if is_rebound else value
+        elif isinstance(target, ast.Tuple) and isinstance(value, list) and len(value) == len(target.elts):
+            for part, item in zip(target.elts, value, strict=True):
+                self._bind(part, item)
+        elif target:
+            self._names |= {node.id: UNKNOWN for node in ast.walk(target) if isinstance(node, ast.Name)}
+
+    def _value(self, node: ast.expr) -> Value:
+        match node:
+            case ast.Constant(str() | int() as constant):
+                return constant.encode(errors="replace").decode() if isinstance(constant, str) else constant
+            case ast.Name() | ast.Attribute() if (name := self._dotted(node)) in self._names:
+                return self._names[name]
+            case ast.List(items) | ast.Tuple(items):
+                return [self._value(item) for item in items]
+            case ast.JoinedStr(parts):
+                return _bounded("".join(_text(self._value(part)) for part in parts))
+            case ast.FormattedValue(inner, -1, None):
+                return self._value(inner)
+            case ast.Subscript(owner, ast.Constant(int(index))):
+                values = self._value(owner)
+                return values[index] if isinstance(values, list) and index < len(values) else UNKNOWN
+            case ast.BinOp(left, ast.Add()):
+                return _bounded(_text(self._value(left)) + _text(self._value(node.right)))
+            case ast.BinOp(left, ast.Div()):
+                return _File(os.path.join(_text(self._value(left)), _text(self._value(node.right))))
+            case ast.Call():
+                return self._result(node)
+        self._perhaps(list(ast.iter_child_nodes(node)))
+        return UNKNOWN
+
+    def _dotted(self, node: ast.expr) -> str:
+        if isinstance(node, ast.Attribute):
+            return f"{self._dotted(node.value)}.{node.attr}"
+        if isinstance(node, ast.Call) and self._dotted(node.func) == "__import__" and node.args:
+            return _text(self._value(node.args[0]))
+        return self._imported.get(node.id, node.id) if isinstance(node, ast.Name) else UNKNOWN
+
+    def _result(self, node: ast.Call) -> Value:
+        module, _, name = self._dotted(node.func).rpartition(".")
+        owner = self._value(node.func.value) if isinstance(node.func, ast.Attribute) else UNKNOWN
+        arguments = [self._value(argument) for argument in node.args]
+        keywords = {keyword.arg: self._value(keyword.value) for keyword in node.keywords}
+        texts = [*map(_text, arguments), UNKNOWN, UNKNOWN]
+        mode = _text(keywords.get("mode", ""))
+        for file in (*(arguments[1:2] if name.endswith("dump") else ()), keywords.get("file")):
+            if isinstance(file, _File) and name != "open":
+                self._write(file.name, UNKNOWN)
+        if isinstance(owner, _File):
+            return self._method(owner, name, texts, mode or "".join(texts[: len(arguments)][:1]))
+        if module in _MODULES:
+            if name == "open":
+                return self._method(
+                    _File(texts[0]), name, texts, mode or "".join(texts[1 : len(arguments)][:1])
+                )
+            return self._function(name, arguments, texts)
+        if name == "replace" and isinstance(owner, str) and UNKNOWN not in owner + texts[0]:
+            count = arguments[2] if len(arguments) > 2 and isinstance(arguments[2], int) else -1
+            fits = owner.count(texts[0]) * len(texts[1]) < MOST_CHARACTERS and abs(count) < 2**31
+            return owner.replace(texts[0], texts[1], count) if fits else UNKNOWN
+        if name in ("urlopen", "get") and texts[0].startswith("http"):
+            return DOWNLOADED
+        if name == "home":
+            return _File(self._call.scope.home)
+        if module in self._names and isinstance(owner, list):
+            self._names[module] = UNKNOWN
+        return DOWNLOADED if owner == DOWNLOADED else UNKNOWN
+
+    def _function(self, name: str, arguments: list[Value], texts: list[str]) -> Value:
+        call, given = self._call, texts[: len(arguments)]
+        if name in ("Path", "join"):
+            return _File(os.path.join("", *given) or ".")
+        if name in ("str", "expanduser", "abspath"):
+            return self._expanded(texts[0]) if name == "expanduser" else texts[0]
+        if name in ("remove", "unlink", "rmtree") and UNKNOWN not in texts[0]:
+            call.remove(texts[0])
+        elif name in ("rename", "replace", "move", "copy", "copy2", "copyfile") and UNKNOWN not in "".join(
+            given
+        ):
+            call.launch(["cp" if name.startswith("copy") else "mv", "--", *given[:2]])
+        elif name in _RUNNERS and arguments:
+            if isinstance(arguments[0], list):
+                call.launch([_text(word).replace("\0", "") for word in arguments[0]])
+            else:
+                call.shell(texts[0].replace("\0", ""))
+        elif name in ("exec", "eval") and texts[0] == DOWNLOADED:
+            call.shell(DOWNLOADED)
+        elif name == "chdir":
+            call.cwd = call.path(texts[0])
+        return UNKNOWN
+
+    def _method(self, file: _File, name: str, texts: list[str], mode: str) -> Value:
+        call = self._call
+        if name == "open":
+            if "w" in mode or "x" in mode:
+                self._write(file.name, "")
+            elif "a" not in mode:
+                call.read([file.name])
+            return file
+        if name in ("read", "read_text", "read_bytes"):
+            return call.read([file.name])()
+        if name in ("write_text", "write_bytes"):
+            self._write(file.name, texts[0])
+        elif name in ("write", "writelines", "truncate", "seek"):
+            self._write(file.name, call.text(file.name) + texts[0] if name == "write" else UNKNOWN)
+        elif name == "unlink" and UNKNOWN not in file.name:
+            call.remove(file.name)
+        elif name in ("rename", "replace") and UNKNOWN not in file.name + texts[0]:
+            call.write(texts[0], call.text(file.name))
+            call.remove(file.name, MOVE)
+        elif name in ("expanduser", "resolve", "absolute"):
+            return _File(self._expanded(file.name))
+        return UNKNOWN
+
+    def _write(self, name: str, text: str) -> None:
+        if UNKNOWN not in name:
+            self._call.write(name, text if self._is_certain else UNKNOWN, kind=EDIT)
+
+    def _expanded(self, path: str) -> str:
+        return self._call.scope.home + path[1:] if path[:2] in ("~", "~/") else path
+
+
+def _text(value: Value) -> str:
+    return value.name if isinstance(value, _File) else value if isinstance(value, str) else UNKNOWN
+
+
+def _bounded(text: str) -> str:
+    return text if len(text) <= MOST_CHARACTERS else UNKNOWN

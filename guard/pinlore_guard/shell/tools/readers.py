@@ -1,0 +1,152 @@
+"""Programs that show files."""
+
+from pinlore_guard.shell.call import Call
+from pinlore_guard.shell.model import EDIT, UNKNOWN
+from pinlore_guard.shell.options import Options
+from pinlore_guard.shell.state import Output
+
+_GREP_VALUES = (
+    "-e -f -m -A -B -C -d -D --regexp --file --max-count --after-context --before-context --context --include "
+    "--exclude --exclude-dir --exclude-from"
+)
+_RIPGREP_VALUES = (
+    _GREP_VALUES + " -g -t -T -r -j -M --glob --iglob --type --type-not --replace --max-depth --sort"
+)
+_NAMES_ONLY = ("-q", "-l", "-L", "-c", "--quiet", "--count", "--files", "--files-with-matches")
+_VALUES = {
+    "cut": "-b -c -d -f",
+    "nl": "-b -n -s -w -v",
+    "paste": "-d",
+    "column": "-s",
+    "diff": "-x -X -I -U --exclude --label",
+    "bat": "-l -r --language --line-range --style",
+    "iconv": "-f -t -o",
+}
+
+
+def cat(call: Call) -> Output:
+    options = Options(call.arguments)
+    text = call.read(options.operands)
+    return call.opaque(text) if options.given else text
+
+
+def show(call: Call) -> Output:
+    options = Options(call.arguments, _VALUES.get(call.name, ""))
+    if options.has("-q", "--brief") and call.name == "diff":
+        return call.opaque()
+    for target in options.values("-o") if call.name == "iconv" else ():
+        call.write(target)
+    return call.opaque(call.read(options.operands))
+
+
+def head_or_tail(call: Call) -> Output:
+    words = [f"-n{word[1:]}" if word[:1] == "-" and word[1:].isdigit() else word for word in call.arguments]
+    options = Options(words, "-n -c --lines --bytes")
+    count = options.value("-n", "--lines") or "10"
+    if options.has("-c", "--bytes") or not count.lstrip("+").isdecimal() or len(count) > 9:
+        return call.opaque(call.read(options.operands))
+    if call.name == "head":
+        text, kept = call.read(options.operands, 1, int(count)), slice(int(count))
+    elif count.startswith("+"):
+        text, kept = call.read(options.operands, int(count)), slice(max(int(count) - 1, 0), None)
+    else:
+        total = len(lines_of(call.text(options.operands[0]))) if len(options.operands) == 1 else 0
+        text = call.read(options.operands, total - int(count) + 1 if total > int(count) else None)
+        kept = slice(-int(count), None) if int(count) else slice(0)
+    if len(options.operands) > 1:
+        return call.opaque(text)
+    return lambda: text() if UNKNOWN in text() else "".join(lines_of(text())[kept])
+
+
+def grep(call: Call) -> Output:
+    options = Options(call.arguments, _GREP_VALUES if "grep" in call.name else _RIPGREP_VALUES)
+    patterns, files = options.values("-e", "--regexp"), options.operands
+    if not patterns and not options.has("-f", "--file", "--files"):
+        patterns, files = files[:1], files[1:]
+    if options.has(*_NAMES_ONLY):
+        # Any file under the folders may be named.
+        return lambda: "".join(f"{file}/{UNKNOWN}\n" if call.files.is_folder(call.path(file)) else UNKNOWN + "\n"
+                               for file in files or ["."])  # fmt: skip
+    text = call.read(files)
+    is_plain = all(name in ("-v", "-E", "-F", "-i", "-e") for name, _ in options.given)
+    if not is_plain or len(files) > 1 or call.name not in ("grep", "egrep"):
+        return call.opaque(text)
+
+    def matching() -> str:
+        from pinlore_guard.shell.tools.regexes import Unsupported, compile_pattern
+
+        dialect = (
+            "fixed" if options.has("-F") else "extended" if options.has("-E") or call.name == "egrep" else ""
+        )
+        try:
+            regexes = [
+                compile_pattern(pattern, dialect, ignore_case=options.has("-i")) for pattern in patterns
+            ]
+        except Unsupported:
+            return UNKNOWN
+        inverted = options.has("-v")
+        return "".join(
+            line.removesuffix("\n") + "\n"
+            for line in lines_of(text())
+            if UNKNOWN in line or any(regex.search(line.removesuffix("\n")) for regex in regexes) != inverted
+        )
+
+    return matching
+
+
+def sort(call: Call) -> Output:
+    options = Options(call.arguments, "-o -k -t -S -T --output")
+    text = call.read(options.operands)
+
+    def ordered() -> str:
+        if UNKNOWN in text() or any(name not in ("-u", "-r", "-o", "--output") for name, _ in options.given):
+            return call.opaque(text)()
+        lines = [line.removesuffix("\n") + "\n" for line in lines_of(text())]
+        if call.name == "uniq":
+            return "".join(line for index, line in enumerate(lines) if lines[index - 1 : index] != [line])
+        return "".join(sorted(set(lines) if options.has("-u") else lines, reverse=options.has("-r")))
+
+    for target in options.values("-o", "--output"):
+        call.write(target, ordered(), kind=EDIT)
+    return ordered
+
+
+def base64(call: Call) -> Output:
+    options = Options(call.arguments, "-w")
+    text = call.read(options.operands)
+
+    def decoded() -> str:
+        from binascii import a2b_base64
+
+        try:
+            return a2b_base64(text()).decode()
+        except ValueError:
+            return call.opaque(text)()
+
+    return decoded if options.has("-d", "-D", "--decode") else call.opaque(text)
+
+
+def filter_with_program(call: Call) -> Output:
+    """awk, jq and yq, whose first operand is a program."""
+    is_awk = "awk" in call.name
+    options = Options(call.arguments, "-f -F -v -i" if is_awk else "-f --arg --argjson --indent -o")
+    operands = [word for word in options.operands if call.name != "yq" or word not in ("e", "eval")]
+    program, files = ("", operands) if options.has("-f") else ("".join(operands[:1]), operands[1:])
+    if options.values("-i") == ["inplace"] or (call.name == "yq" and options.has("-i", "--inplace")):
+        for file in files:
+            call.write(file, kind=EDIT)
+        return str
+    if is_awk and '"' in program:
+        import re
+
+        for target in re.findall(r'\bprintf?\b[^;}>]{0,500}>>?\s*"([^"]+)"', program):
+            call.write(target)
+        for script in re.findall(r'\bsystem\(\s*"([^"]+)"\s*\)', program):
+            call.shell(script)
+    return call.opaque(call.read([file for file in files if not is_awk or "=" not in file]))
+
+
+def lines_of(text: str) -> list[str]:
+    """Lines with their ends. Only a line feed ends one."""
+    *whole, rest = text.split("\n")
+    return [line + "\n" for line in whole] + ([rest] if rest else [])

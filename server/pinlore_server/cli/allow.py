@@ -1,0 +1,54 @@
+"""`pinlore allow`."""
+
+import time
+from typing import Annotated, Any
+
+import typer
+
+from pinlore_guard.gate import approvals
+from pinlore_memory.model import EVERYTHING
+from pinlore_memory.presenting import headline
+from pinlore_server.cli import common, terminal
+
+
+def allow(
+    token: Annotated[str | None, typer.Argument(help="The token that came with the refusal.")] = None,
+    as_json: common.Json = False,
+) -> None:
+    """Let one action of an assistant go ahead, once. Without a token, list what was stopped."""
+    store = common.open_store()
+    if token is None:
+        _list(approvals.pending(store.project), as_json)
+        return
+    request = approvals.allow(store.project, token)
+    if as_json:
+        terminal.print_json(_as_json(request))
+        return
+    terminal.say(("Allowed once, within the hour: ", "bold green"), request.action)
+    for memory in store.by_ids(request.memory_ids, EVERYTHING).values():
+        terminal.say("  despite ", (memory.id, "cyan"), " ", headline(memory.text, 200))
+        if memory.protect:
+            terminal.say((f"  To keep the result, run `pinlore confirm {memory.id}` afterwards.", "dim"))
+    terminal.say("Now tell the assistant to try again.")
+
+
+def _list(requests: list[approvals.Request], as_json: bool) -> None:
+    if as_json:
+        terminal.print_json(list(map(_as_json, requests)))
+    elif not requests:
+        terminal.say("Nothing is waiting for approval.")
+    else:
+        rows = [
+            ((r.token, "cyan"), time.strftime("%H:%M", time.localtime(r.time)), _why(r), r.action)
+            for r in requests
+        ]
+        terminal.table(("TOKEN", "TIME", "STOPPED FOR", "ACTION"), rows)
+
+
+def _why(request: approvals.Request) -> str:
+    return ", ".join((*request.reasons, *request.memory_ids)) + (" (allowed)" if request.granted else "")
+
+
+def _as_json(request: approvals.Request) -> dict[str, Any]:
+    shown = request._asdict()
+    return {"ids": shown.pop("memory_ids"), **shown}
