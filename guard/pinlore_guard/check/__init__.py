@@ -1,0 +1,1 @@
+"""Judging what really changed: the work tree, the staged change or a branch."""

@@ -1,0 +1,62 @@
+"""Changes as git sees them."""
+
+import os
+from collections.abc import Iterable
+
+from pinlore_guard.findings import content_of
+from pinlore_indexing import git
+from pinlore_indexing.errors import PinloreError
+from pinlore_indexing.workspace import Workspace
+from pinlore_memory.project import Project
+
+INDEX = ""
+"""The revision that names the staged files, as in git's `:path`."""
+
+_LARGEST_DIGESTED = 64 * 2**20
+_NAMES = ("-z", "--name-only", "--no-renames", "--ignore-submodules")
+
+
+def head_of(project: Project) -> str | None:
+    """None before the first commit. Raises `PinloreError` outside git."""
+    if project.repository is None:
+        raise PinloreError(f"{project.root} is not in a git repository, so there is no change to check.")
+    return project.repository.head()
+
+
+def uncommitted_paths(project: Project) -> list[str]:
+    """The files that may differ from HEAD, new ones included."""
+    options = ("-z", "--porcelain", "--no-renames", "--untracked-files=all", "--ignore-submodules")
+    return [entry[3:] for entry in git.paths(project.root, "status", *options) if not entry.endswith("/")]
+
+
+def staged_paths(project: Project, head: str | None) -> list[str]:
+    if head is None:
+        return git.paths(project.root, "ls-files", "-z")
+    return git.paths(project.root, "diff-index", "--cached", *_NAMES, head, "--")
+
+
+def paths_between(project: Project, old: str, new: str) -> list[str]:
+    return git.paths(project.root, "diff-tree", "-r", *_NAMES, old, new, "--")
+
+
+def texts_at(project: Project, revision: str | None, paths: Iterable[str]) -> dict[str, str]:
+    """Those of the files that a commit or the index has. A revision of None has no files."""
+    if revision is None:
+        return {}
+    # `:0:` keeps a name that starts with a digit and a colon from being read as a merge stage.
+    names = {f"{revision or ':0'}:{path}": path for path in paths}
+    return {names[name]: content_of(data) for name, data in git.read_blobs(project.root, names).items()}
+
+
+def texts_on_disk(project: Project, paths: Iterable[str]) -> dict[str, str]:
+    """Those of the files that exist, as git would store them: a link is the name that it points to."""
+    workspace, found = Workspace(project.root), {}
+    for path in paths:
+        file = os.path.join(project.root, path)
+        if os.path.islink(file):
+            found[path] = os.readlink(file)
+        elif (data := workspace.read_bytes(path, _LARGEST_DIGESTED)) is not None:
+            found[path] = content_of(data)
+        elif os.path.isfile(file):
+            found[path] = content_of(b"\0unreadable")
+    return found

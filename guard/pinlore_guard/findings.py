@@ -1,0 +1,78 @@
+"""What is judged, and what is found."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from pinlore_memory.model import Memory
+from pinlore_memory.presenting import headline
+
+if TYPE_CHECKING:
+    from pinlore_indexing.symbols import Span
+
+OPAQUE = "\0"
+"""Starts the stand-in for a file that has no text. Its fingerprint follows."""
+
+
+class Change(NamedTuple):
+    """One file, before and after. None means that there is no such file."""
+
+    path: str
+    before: str | None
+    after: str | None
+
+
+class Finding(NamedTuple):
+    memory: Memory
+    path: str
+    span: "Span"
+    """In the text after the change; where code was removed, the place where it stood."""
+    rule: str
+    """The key that was broken, such as `protect` or `failed_change`; or `unchecked`, or `weakened`."""
+    what: str
+    instead: str
+    enforce: str
+    """The memory's own, except that a rule which could not be checked only advises."""
+
+    @property
+    def message(self) -> str:
+        reason = headline(self.memory.text, 600)
+        if reason and reason[-1] not in ".!?…。":
+            reason += "."
+        return " ".join(filter(None, (self.what, reason, self.instead)))
+
+    def withheld(self) -> "Finding":
+        """As an assistant or a CI log may see it: of a restricted memory, only the id remains."""
+        memory = self.memory
+        if memory.sensitivity != "restricted":
+            return self
+        verb = {"weakened": "changes", "unchecked": "could not be checked against"}.get(self.rule, "breaks")
+        return self._replace(
+            memory=Memory(memory.id, layer=memory.layer, enforce=memory.enforce, sensitivity="restricted"),
+            rule="restricted",
+            what=f"This {verb} the restricted rule {memory.id}.",
+            instead="Ask a person who may read it.",
+        )
+
+    def as_json(self) -> dict[str, Any]:
+        """The public shape. Lines count from one."""
+        return {
+            "id": self.memory.id,
+            "rule": self.rule,
+            "enforce": self.enforce,
+            "path": self.path,
+            "line": self.span.start_line + 1,
+            "end_line": self.span.end_line + 1,
+            "what": self.what,
+            "text": self.memory.text,
+            "instead": self.instead,
+        }
+
+
+def content_of(data: bytes) -> str:
+    """A file's text for a `Change`; for a binary or oversized one, a stand-in that changes when it does."""
+    from pinlore_indexing.workspace import text_of
+
+    if (text := text_of(data)) is not None:
+        return text
+    from pinlore_indexing.fingerprints import bytes_fingerprint
+
+    return OPAQUE + str(bytes_fingerprint(data))

@@ -1,0 +1,1 @@
+"""Rules about code, and the one function that judges a change by them."""

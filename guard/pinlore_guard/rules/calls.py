@@ -1,0 +1,139 @@
+"""`forbid_call`: calls by name, seen through the file's imports."""
+
+from collections.abc import Iterator, Sequence
+
+from tree_sitter import Node
+
+from pinlore_guard.rules.imports import Import, Steps, imports, steps_of
+from pinlore_guard.rules.search import Match, nodes_mentioning
+from pinlore_indexing import naming
+from pinlore_indexing.languages import node_types
+from pinlore_indexing.symbols import Outline, span_of
+
+_CALLS = node_types(
+    "call call_expression new_expression method_invocation object_creation_expression invocation_expression "
+    "macro_invocation function_call_expression member_call_expression nullsafe_member_call_expression "
+    "scoped_call_expression exit_statement print_intrinsic function_call command"
+)
+_ARGUMENTS = node_types(
+    "arguments argument_list value_arguments token_tree template_string annotated_lambda block do_block "
+    "class_body initializer_expression initializer_list"
+)
+_TYPE_ARGUMENTS = node_types("type_arguments type_argument_list template_argument_list")
+_LINKS = node_types(". ?. :: -> ?-> &. : \\ ! !! $ new optional_chain")
+_GLOBAL_OBJECTS = (
+    "builtins",
+    "__builtins__",
+    "window",
+    "globalThis",
+    "global",
+    "self",
+    "Kernel",
+    "_G",
+    "std",
+)
+_JAVASCRIPT_GLOBALS = "eval alert confirm prompt fetch require escape unescape open close print Function"
+_GLOBALS = {
+    "python": "print eval exec compile open input exit quit format filter map id hash type set list dict "
+    "min max sum all any next round breakpoint",
+    "javascript": _JAVASCRIPT_GLOBALS,
+    "typescript": _JAVASCRIPT_GLOBALS,
+    "tsx": _JAVASCRIPT_GLOBALS,
+    "go": "print println panic recover close copy delete",
+    "c": "free open close read write exit system",
+    "cpp": "free open close read write exit system",
+    "ruby": "puts print p pp system exec open exit",
+    "php": "eval exec system print exit",
+    "kotlin": "print println error",
+    "lua": "print load error",
+}
+"""Built-in functions that share their names with harmless methods: `eval` is not `model.eval()`."""
+
+_UNKNOWN = "?"
+"""A receiver that has no name, such as the result of a call."""
+_LONGEST_NAME = 12
+
+
+def name_steps(name: str) -> Steps:
+    """A forbidden name as people write it: `os.system`, `println!`, `new Date()`, `.unwrap()`, `console.*`."""
+    name = name.strip().removeprefix("new ").removeprefix("node:").removesuffix("()").rstrip("!")
+    return ("*",) * name.startswith((".", "->")) + steps_of(name.replace("$", ""))
+
+
+def trigger(name: str) -> str:
+    """A word that any file which makes such a call holds, whatever alias it uses."""
+    pieces = [max(step.split("*"), key=len) for step in name_steps(name)]
+    return next(filter(None, reversed(pieces)), "(")
+
+
+def forbidden_calls(outline: Outline, path: str, names: Sequence[str]) -> Iterator[Match]:
+    language = outline.language.name
+    bound = [each for each in imports(outline, path) if each.alias]
+    triggers = [trigger(name) for name in names]
+    aliases = [each.alias for each in bound if any(word in step for step in each.steps for word in triggers)]
+    kinds = _CALLS | {"identifier"} if language == "ruby" else _CALLS
+    by_alias: dict[str, list[Import]] = {}
+    for each in bound:
+        by_alias.setdefault(each.alias, []).append(each)
+    for node in nodes_mentioning(outline, kinds, triggers + aliases):
+        if callee := _callee(node):
+            meanings = _meanings(callee, by_alias)
+            hit = (name for name in names for each in meanings if _is_named(each, name_steps(name), language))
+            if name := next(hit, None):
+                code = outline.source[node.start_byte : min(node.end_byte, node.start_byte + 2000)]
+                yield Match(name, code.translate(None, b" \t\n,'\""), span_of(node))
+
+
+def _meanings(callee: Steps, by_alias: dict[str, list[Import]]) -> list[Steps]:
+    """What a callee may stand for: itself, and its full names by the imports."""
+    named = [each.steps + callee[1:] for each in by_alias.get(callee[0], ())]
+    return [callee, *named, *(each.steps + callee for each in by_alias.get("*", ()) if not named)]
+
+
+def _is_named(callee: Steps, wanted: Steps, language: str) -> bool:
+    if not wanted or len(callee) < len(wanted):
+        return False
+    if len(wanted) == 1 and len(callee) > 1 and wanted[0] in _GLOBALS.get(language, "").split():
+        is_own_method = callee[0] == "self" and language in ("python", "ruby", "lua")
+        if len(callee) > 2 or callee[0] not in _GLOBAL_OBJECTS or is_own_method:
+            return False
+    pairs = zip(reversed(callee), reversed(wanted), strict=False)
+    return all(step == pattern or ("*" in pattern and _fits(step, pattern)) for step, pattern in pairs)
+
+
+def _fits(step: str, pattern: str) -> bool:
+    from fnmatch import fnmatchcase
+
+    return fnmatchcase(step, pattern)
+
+
+def _callee(call: Node) -> Steps:
+    if call.type == "identifier":  # Ruby calls without parentheses.
+        is_statement = call.parent and call.parent.type in ("program", "body_statement", "block_body", "then")
+        return (naming.text(call),) if is_statement else ()
+    if call.type in ("exit_statement", "print_intrinsic"):
+        return (naming.text(call.children[0]).lower(),)
+    if call.type == "command":
+        name = call.child_by_field_name("name")
+        return steps_of(naming.text(name).rpartition("/")[2]) if name else ()
+    children = call.children
+    end = next((at for at, child in enumerate(children) if child.type in _ARGUMENTS), len(children))
+    return _last_names(children[:end])
+
+
+def _last_names(pending: list[Node]) -> Steps:
+    """The dotted name at the end of some nodes, read backwards."""
+    names: list[str] = []
+    while pending and len(names) < _LONGEST_NAME:
+        node = pending.pop()
+        if node.is_extra or node.type in _TYPE_ARGUMENTS or node.type in _LINKS:
+            continue
+        if node.type == "call_expression" and node.children and node.children[0].text == b"require":
+            return (*steps_of(naming.text(node.children[-1]).strip("()\"'")), *reversed(names))
+        if node.type in _ARGUMENTS or "string" in node.type or node.type in (")", "]", "}"):
+            return (_UNKNOWN, *reversed(names))
+        if node.child_count:
+            pending += node.children
+        else:
+            names.append(naming.text(node).replace("$", ""))
+    return tuple(reversed(names))

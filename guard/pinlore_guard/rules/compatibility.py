@@ -1,0 +1,245 @@
+"""Whether a changed signature still takes every call that the old one took."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from pinlore_indexing import naming
+from pinlore_indexing.definitions import Definition
+from pinlore_indexing.fingerprints import heading_words
+from pinlore_indexing.symbols import Outline, Symbol
+from pinlore_indexing.tokens import words
+
+LANGUAGES = ("python", "javascript", "typescript", "tsx")
+"""In the others, only a new overload is known to be compatible."""
+
+_OVERLOADING = ("java", "csharp", "cpp", "kotlin")
+_COMPANIONS = {b"overload", b"setter", b"deleter", b"get", b"set"}
+_SPELLING = {b"function", b"const", b"let", b"var", b"=", b"=>", b":", b"->", b";"}
+_ANYTHING = ((b"Any",), (b"typing", b".", b"Any"), (b"object",), (b"any",), (b"unknown",))
+_SPLATS = {"list_splat_pattern": "*", "rest_pattern": "*", "dictionary_splat_pattern": "**"}
+
+
+class _Type(NamedTuple):
+    options: frozenset[tuple[bytes, ...]]
+    """The members of a union; none if no type is written."""
+    properties: dict[str, "_Parameter"] | None = None
+    """Those of an object type that is written out."""
+
+
+class _Parameter(NamedTuple):
+    name: str
+    """`*` and `**` for those that take the rest."""
+    optional: bool = False
+    type: _Type = _Type(frozenset())
+    by_position: bool = True
+    by_name: bool = False
+    keys: tuple[tuple[str, bool], ...] = ()
+    """What it is destructured into, and whether each has a default."""
+
+
+def incompatibility(old: Outline, was: Symbol, new: Outline, now: Symbol) -> str | None:
+    """Why an existing use could break, or None."""
+    if new.language.name not in _OVERLOADING and _implementations(new, now) > _implementations(old, was) > 0:
+        return "another definition shadows it"
+    for definition in was.definitions:
+        reasons = [_why(old, was, definition, new, now, each) for each in now.definitions]
+        if all(reasons):
+            return reasons[-1]
+    return None
+
+
+def is_optional(outline: Outline, member: Symbol) -> bool:
+    """Whether code that was written before a field or a constructor existed still works."""
+    node = member.main.node
+    if outline.language.name not in LANGUAGES:
+        return False
+    if node.child_by_field_name("parameters") and not _has_question_mark(node):
+        parameters = _call_parameters(outline, member.main)
+        return bool(member.main.bodies) and all(each.optional for each in parameters)
+    return bool(member.main.bodies) or _has_question_mark(node) or "NotRequired" in member.signature
+
+
+def _implementations(outline: Outline, symbol: Symbol) -> int:
+    def is_companion(each: Definition) -> bool:
+        heading = heading_words(outline, symbol, each)
+        return each.node.type.endswith("_signature") or not _COMPANIONS.isdisjoint(_lead(heading))
+
+    return sum(not is_companion(each) for each in symbol.definitions)
+
+
+def _lead(heading: list[bytes]) -> list[bytes]:
+    return heading[: heading.index(b"(")] if b"(" in heading else heading
+
+
+def _why(old: Outline, was: Symbol, a: Definition, new: Outline, now: Symbol, b: Definition) -> str | None:
+    if heading_words(old, was, a) == heading_words(new, now, b):
+        return None
+    changed = f"`{was.signature}` became `{now.signature}`"
+    if new.language.name not in LANGUAGES or a.kind != b.kind:
+        return changed
+    if a.kind in ("variable", "constant"):
+        gained_type = not a.node.child_by_field_name("type") and b.node.child_by_field_name("type")
+        return None if gained_type else changed
+    if a.kind == "class" and new.language.name == "python":
+        return None if _only_gains_bases(old, a, new, b) else changed
+    if a.kind not in ("function", "method"):
+        return changed
+    if _modifiers(old, a) != _modifiers(new, b):
+        return "its decorators or modifiers changed"
+    promised, given = (
+        _type(o, each.node.child_by_field_name("return_type")) for o, each in ((old, a), (new, b))
+    )
+    if promised.properties and given.properties:  # A result may gain properties.
+        given = given._replace(
+            properties={k: v for k, v in given.properties.items() if k in promised.properties}
+        )
+    if not _takes(promised, given):
+        return "its return type changed"
+    return next(_broken_calls(_call_parameters(old, a), _call_parameters(new, b)), None)
+
+
+def _broken_calls(old: list[_Parameter], new: list[_Parameter]) -> Iterator[str]:
+    old_order, new_order = ([each for each in side if each.by_position] for side in (old, new))
+    named = {each.name: each for each in new}
+    pairs = []
+    for index, was in enumerate(old_order):
+        now = new_order[index] if index < len(new_order) else None
+        if now and (now.name == was.name or not (was.by_name or "*" in (was.name, now.name))):
+            is_displaced = now.name != was.name and was.name in named
+            yield from [f"`{was.name}` changed its position"] if is_displaced else ()
+            pairs.append((was, now))
+        elif was.name in named:
+            yield f"`{was.name}` can no longer be given in its position"
+        else:
+            yield f"`{was.name}` was removed or renamed"
+    for was in (each for each in old if not each.by_position):
+        if was.name in named:
+            pairs.append((was, named[was.name]))
+        else:
+            yield f"`{was.name}` was removed or renamed"
+    for was, now in pairs:
+        yield from _broken_arguments(was, now)
+    matched = [now for _, now in pairs]
+    yield from (f"the new `{now.name}` is required" for now in new if not now.optional and now not in matched)
+
+
+def _broken_arguments(was: _Parameter, now: _Parameter) -> Iterator[str]:
+    if was.optional and not now.optional:
+        yield f"`{was.name}` is now required"
+    if was.by_name and not now.by_name:
+        yield f"`{was.name}` can no longer be given by name"
+    if not _takes(now.type, was.type):
+        yield f"the type of `{was.name}` changed"
+    if was.keys and now.keys:
+        old, new = dict(was.keys), dict(now.keys)
+        yield from (f"`{key}` was removed or renamed" for key in old if key not in new)
+        for key, has_default in new.items():
+            if not (has_default or now.type.properties) and old.get(key, True):
+                yield f"`{key}` is now required"
+
+
+def _takes(wide: _Type, narrow: _Type) -> bool:
+    """Whether every value of one type fits another, as far as their spelling shows."""
+    if wide.properties is not None and narrow.properties is not None:
+        return not any(_broken_calls(list(narrow.properties.values()), list(wide.properties.values())))
+    if not (wide.options and narrow.options) or not wide.options.isdisjoint(_ANYTHING):
+        return True
+    return narrow.options <= wide.options
+
+
+def _only_gains_bases(old: Outline, a: Definition, new: Outline, b: Definition) -> bool:
+    def bases(outline: Outline, each: Definition) -> set[tuple[bytes, ...]]:
+        listed = each.node.child_by_field_name("superclasses")
+        return {tuple(words(outline, [base])) for base in listed.named_children} if listed else set()
+
+    same_decorators = words(old, a.extent[:-1]) == words(new, b.extent[:-1])
+    return same_decorators and bases(old, a) - {(b"object",)} <= bases(new, b)
+
+
+def _modifiers(outline: Outline, definition: Definition) -> list[bytes]:
+    """The heading without what is compared in detail, and without how a function is spelt."""
+    fields = ("parameters", "parameter", "return_type", "name")
+    parts = [definition.name_node, *definition.bodies, *map(definition.node.child_by_field_name, fields)]
+    found = words(outline, definition.extent, filter(None, parts))
+    is_bare_arrow = definition.node.child_by_field_name("parameter") is not None
+    return [word for word in found if word not in _SPELLING and not (is_bare_arrow and word in b"()")]
+
+
+def _call_parameters(outline: Outline, definition: Definition) -> list[_Parameter]:
+    """Those that a caller fills, so not a Python method's `self`."""
+    found = _parameters(outline, definition.node)
+    is_method = definition.kind == "method" and outline.language.name == "python"
+    is_bound = is_method and b"staticmethod" not in _modifiers(outline, definition)
+    return found[1:] if is_bound and found and found[0].name != "*" else found
+
+
+def _parameters(outline: Outline, function: Node) -> list[_Parameter]:
+    listed = function.child_by_field_name("parameters")
+    nodes = listed.named_children if listed else function.children_by_field_name("parameter")
+    is_python = outline.language.name == "python"
+    found: list[_Parameter] = []
+    by_position = True
+    for node in (node for node in nodes if not node.is_extra):
+        if node.type == "positional_separator":
+            found = [each._replace(by_name=False) for each in found]
+        elif node.type == "keyword_separator":
+            by_position = False
+        else:
+            each = _parameter(outline, node)
+            is_rest = each.name in ("*", "**")
+            by_position = by_position and each.name != "**"
+            found.append(each._replace(by_position=by_position, by_name=is_python and not is_rest))
+            by_position = by_position and not is_rest
+    return found
+
+
+def _parameter(outline: Outline, node: Node) -> _Parameter:
+    named = next(filter(None, map(node.child_by_field_name, ("name", "pattern", "left"))), node)
+    if node.type == "typed_parameter":
+        named = node.named_children[0]
+    has_default = any(map(node.child_by_field_name, ("value", "right")))
+    optional = has_default or named.type in _SPLATS or _has_question_mark(node)
+    keys = tuple(map(_key, named.named_children)) if named.type == "object_pattern" else ()
+    name = _SPLATS.get(named.type) or " ".join(naming.text(named).split())
+    return _Parameter(name, optional, _type(outline, node.child_by_field_name("type")), keys=keys)
+
+
+def _key(node: Node) -> tuple[str, bool]:
+    named = node.child_by_field_name("key") or node.child_by_field_name("left") or node
+    value = node.child_by_field_name("value") or node
+    is_optional = value.type.endswith("assignment_pattern") or node.type in ("rest_pattern", "comment")
+    return "" if node.is_extra else naming.text(named), is_optional
+
+
+def _has_question_mark(node: Node) -> bool:
+    return any(child.type == "?" for child in node.children)
+
+
+def _type(outline: Outline, node: Node | None) -> _Type:
+    if node is None:
+        return _Type(frozenset())
+    inner = node.named_children[0] if node.type == "type_annotation" and node.named_children else node
+    properties = None
+    if inner.type == "object_type":
+        members = [_parameter(outline, each) for each in inner.named_children if not each.is_extra]
+        properties = {each.name: each._replace(by_position=False) for each in members}
+    return _Type(frozenset(_options(words(outline, [inner]))), properties)
+
+
+def _options(spelling: list[bytes]) -> Iterator[tuple[bytes, ...]]:
+    """The members of `A | B`, `Union[A, B]` or `Optional[A]`."""
+    spelling = [word for word in spelling if word not in (b"(", b")")]
+    opening = spelling.index(b"[") if b"[" in spelling else 0
+    wrapper = spelling[opening - 1] if opening in (1, 3) and spelling[-1] == b"]" else b""
+    separator = b"|"
+    if wrapper in (b"Optional", b"Union") and b"|" not in spelling:
+        spelling, separator = spelling[opening + 1 : -1], b","
+        yield from [(b"None",)] if wrapper == b"Optional" else ()
+    depth, start = 0, 0
+    for index, word in enumerate([*spelling, separator]):
+        depth += (word in (b"[", b"<", b"{")) - (word in (b"]", b">", b"}"))
+        if word == separator and (depth == 0 or index == len(spelling)):
+            yield tuple(spelling[start:index])
+            start = index + 1

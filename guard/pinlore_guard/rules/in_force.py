@@ -1,0 +1,86 @@
+"""From a store to the rules that the judge takes."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+
+from pinlore_guard.findings import content_of
+from pinlore_guard.rules.model import Rule, Rules, is_about_code
+from pinlore_indexing import git
+from pinlore_indexing.workspace import Workspace
+from pinlore_memory.model import ACTIVE, Anchor, Memory, Placement
+from pinlore_memory.project import Project
+from pinlore_memory.store import Store
+
+Placements = Mapping[Anchor, Placement]
+
+
+def rules_in_force(store: Store, buffers: Mapping[str, str] | None = None) -> Rules:
+    """The active rules about code, from every layer. `buffers` are an editor's unsaved texts."""
+    memories = [memory for memory in store.rules() if is_about_code(memory)]
+    placements = [follow(store, memories)]
+    if buffers:
+        placements.append(follow(store, memories, buffers))
+    return assemble(store.project, memories, placements, exceptions_to(store, memories))
+
+
+def exceptions_to(store: Store, memories: Sequence[Memory]) -> list[Memory]:
+    return store.related("exception_to", [memory.id for memory in memories], ACTIVE) if memories else []
+
+
+def follow(
+    store: Store, memories: Iterable[Memory], buffers: Mapping[str, str] | None = None, *, far: bool = False
+) -> Placements:
+    """Where the rules' symbols and files are. Unless `far`, only protected code is searched for."""
+    movable = [m for m in memories if any(anchor.symbol or anchor.fingerprint for anchor in m.anchors)]
+    if not movable:
+        return {}
+    from pinlore_memory import anchors
+
+    return anchors.resolve(store, movable, buffers=buffers, follow=far)
+
+
+def assemble(
+    project: Project,
+    memories: Iterable[Memory],
+    placements: Sequence[Placements],
+    exceptions: Sequence[Memory] = (),
+) -> Rules:
+    """Rules that take HEAD as what is committed."""
+
+    def places(anchor: Anchor) -> tuple[str, ...]:
+        followed = [each[anchor].resolved for each in placements if anchor in each]
+        return tuple(dict.fromkeys([anchor.target, *filter(None, followed)]))
+
+    def rule(memory: Memory) -> Rule:
+        # Only its own layer can make an exception, so a clone cannot loosen the user's or the org's rule.
+        own = [each for each in exceptions if memory.id in each.exception_to and each.layer == memory.layer]
+        exempt = tuple(anchor.target for each in own for anchor in each.anchors)
+        return Rule(memory, {anchor: places(anchor) for anchor in memory.anchors}, exempt)
+
+    def committed(path: str) -> str | None:
+        if project.repository is None:  # Without git, whatever is on disk counts.
+            data = Workspace(project.root).read_bytes(path)
+            return None if data is None else content_of(data)
+        head = project.repository.head()
+        return head and _committed(project.root, head, path)
+
+    def confirmed(anchor: Anchor) -> str | None:
+        return _confirmed(project.root, project.repository and project.repository.head(), anchor)
+
+    return Rules(tuple(map(rule, memories)), committed, confirmed)
+
+
+# An editor asks at every keystroke. Neither answer can change while HEAD stays where it is.
+
+
+@lru_cache(maxsize=32)
+def _committed(root: str, head: str, path: str) -> str | None:
+    data = git.read_blobs(root, [f"{head}:{path}"]).get(f"{head}:{path}")
+    return None if data is None else content_of(data)
+
+
+@lru_cache(maxsize=32)
+def _confirmed(root: str, head: str | None, anchor: Anchor) -> str | None:
+    from pinlore_memory import anchors
+
+    return head and anchors.baseline_text(Project.find(root), anchor)

@@ -1,0 +1,73 @@
+"""The judge. Every door calls it, so they all agree.
+
+A hook imports this module, so each kind of rule is imported only when one is in scope.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from time import monotonic
+
+from pinlore_guard.findings import Change, Finding
+from pinlore_guard.rules.model import Rule, Rules
+
+PATIENCE = 2.0
+"""Seconds that one layer's rules may take on a file. Each layer has its own, so that the slow rules of
+a cloned repository cannot starve the user's or the org's."""
+
+
+def judge(rules: Rules, changes: Iterable[Change]) -> list[Finding]:
+    """The breaches that some changes add. Pass changes that belong together in one call."""
+    return _judge(rules, [change for change in changes if change.before != change.after], editing=False)
+
+
+def judge_buffer(rules: Rules, path: str, text: str) -> list[Finding]:
+    """What an editor shows: protected code that differs from its pinned state, and breaches since HEAD."""
+    if not rules.cover(path):
+        return []
+    return _judge(rules, [Change(path, rules.committed(path), text)], editing=True)
+
+
+def in_order(findings: Iterable[Finding]) -> list[Finding]:
+    """By file and place, and each once, however many anchors or names led to it."""
+    distinct = {(f.path, f.span, f.memory.id, f.memory.layer, f.enforce, f.what): f for f in findings}
+    return [distinct[key] for key in sorted(distinct)]
+
+
+def _judge(rules: Rules, changes: list[Change], *, editing: bool) -> list[Finding]:
+    found: list[Finding] = []
+    spent: dict[str, float] = {}
+    for rule in rules.each:
+        if not (reached := [change for change in changes if rule.covers(change.path)]):
+            continue
+        layer, started = rule.memory.layer, monotonic()
+        try:
+            if spent.get(layer, 0) > PATIENCE * len(changes):
+                raise TimeoutError(f"the {layer} layer's rules take too long")
+            found.extend(_breaches(rules, rule, reached, editing))
+        except Exception as error:  # One rule's failure neither blocks the user nor switches off the rest.
+            found.append(_unchecked(rule, reached[0].path, error))
+        spent[layer] = spent.get(layer, 0) + monotonic() - started
+    return in_order(found)
+
+
+def _breaches(rules: Rules, rule: Rule, changes: Sequence[Change], editing: bool) -> Iterator[Finding]:
+    memory = rule.memory
+    if memory.protect:
+        from pinlore_guard.rules import protection
+
+        yield from protection.breaches(rules, rule, changes, editing=editing)
+    if memory.forbid_call or memory.forbid_import or memory.forbid_pattern:
+        from pinlore_guard.rules import forbidden
+
+        yield from forbidden.breaches(rule, changes)
+    if memory.failed_change:
+        from pinlore_guard.rules import failed_fixes
+
+        yield from failed_fixes.repeats(rule, changes)
+
+
+def _unchecked(rule: Rule, path: str, error: Exception) -> Finding:
+    from pinlore_indexing.symbols import Span
+
+    what = f"This rule could not be checked: {str(error).rstrip('.') or repr(error)}."
+    instead = "Check it by eye, and run `pinlore doctor`."
+    return Finding(rule.memory, path, Span(0, 0, 0, 0), "unchecked", what, instead, "advise")

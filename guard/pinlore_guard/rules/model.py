@@ -1,0 +1,58 @@
+"""Rules as the judge takes them: each memory with the code that it reaches."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from pinlore_indexing import globs
+from pinlore_memory.model import Anchor, Memory, split_target
+
+
+class Rule(NamedTuple):
+    memory: Memory
+    places: dict[Anchor, tuple[str, ...]]
+    """Each anchor's target as recorded, then wherever its code has been followed to."""
+    exempt: tuple[str, ...] = ()
+    """The anchors of the memories that are an exception to it."""
+
+    @property
+    def is_everywhere(self) -> bool:
+        # Code that failed in one file fails in the file that it is moved to.
+        return not self.places or bool(self.memory.failed_change)
+
+    def covers(self, path: str) -> bool:
+        """Whether the rule has anything to say about a file."""
+        if path.startswith(".pinlore/") and not self.names_in(path):
+            return False
+        return (self.is_everywhere or bool(self.names_in(path))) and None not in self.exempt_in(path)
+
+    def names_in(self, path: str) -> list[str | None]:
+        """The symbols of a file that it is pinned to. None stands for the whole file."""
+        return [name for targets in self.places.values() for name in _names(targets, path)]
+
+    def exempt_in(self, path: str) -> list[str | None]:
+        return list(_names(self.exempt, path))
+
+
+class Rules(NamedTuple):
+    """The judge reads nothing by itself. It asks for an earlier text only when a verdict depends on it."""
+
+    each: tuple[Rule, ...]
+    committed: Callable[[str], str | None]
+    """A file as it is in HEAD, or in the base."""
+    confirmed: Callable[[Anchor], str | None]
+    """The file that held an anchor's code when a person last confirmed it."""
+
+    def cover(self, path: str) -> bool:
+        return any(rule.covers(path) for rule in self.each)
+
+
+def is_about_code(memory: Memory) -> bool:
+    """The other rules are about commands."""
+    forbids = memory.forbid_call or memory.forbid_import or memory.forbid_pattern
+    return bool(memory.protect or forbids or memory.failed_change)
+
+
+def _names(targets: tuple[str, ...], path: str) -> Iterator[str | None]:
+    for pattern, name in map(split_target, targets):
+        if pattern == path or (not name and globs.covers(pattern, path)):
+            yield name

@@ -1,0 +1,235 @@
+"""`protect`: code that must stay as a person last confirmed it."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from pinlore_guard.findings import Change, Finding
+from pinlore_guard.rules import signatures
+from pinlore_guard.rules.model import Rule, Rules
+from pinlore_guard.rules.signatures import Difference
+from pinlore_guard.rules.versions import Version, first_difference, line_span
+from pinlore_indexing import globs
+from pinlore_indexing.fingerprints import Fingerprint, parse_fingerprint
+from pinlore_indexing.symbols import Span, span_of
+from pinlore_indexing.tokens import Token, tokens
+from pinlore_memory.model import Anchor, Memory, split_target
+
+_REMEDIES = {
+    "signature": "Keep the signature, and put new behaviour behind a new name.",
+    "compatible": "Keep every existing call valid: give new parameters a default, or add a new name.",
+    "content": "Leave this code as it is, and make the change elsewhere.",
+    "files": "Leave this file as it is; new files are free.",
+    "removed": "Keep it where it is, under its name.",
+}
+
+
+def breaches(rules: Rules, rule: Rule, changes: Sequence[Change], *, editing: bool) -> Iterator[Finding]:
+    """While `editing`, any departure from the pinned state counts; otherwise only what the changes add."""
+    by_path = {change.path: change for change in changes}
+    for anchor, places in rule.places.items():
+        for place in places:
+            path, name = split_target(place)
+            if path in by_path and not (name and name in rule.exempt_in(path)):
+                yield from _Guard(rules, rule.memory, anchor, places, place, by_path, editing).breaches()
+        for path in () if anchor.symbol else by_path:
+            if path not in places and globs.covers(anchor.path, path):
+                yield from _one_of_many(rules, rule.memory, anchor, by_path[path], editing)
+
+
+def _one_of_many(
+    rules: Rules, memory: Memory, anchor: Anchor, change: Change, editing: bool
+) -> Iterator[Finding]:
+    """A file under a folder or a glob is pinned to what is committed, unless a person accepted a change."""
+    if anchor.fingerprint:
+        from pinlore_memory.accepted_files import is_accepted
+
+        if is_accepted(anchor, change.path, Version(change.path, change.after, None).fingerprint):
+            return
+    path = change.path
+    for finding in _Guard(rules, memory, Anchor(path), (path,), path, {path: change}, editing).breaches():
+        yield finding._replace(instead=_instead(memory, "files")) if memory.protect == "content" else finding
+
+
+class _Guard:
+    """One anchor's code at one of its places, in a file that has changed."""
+
+    def __init__(
+        self,
+        rules: Rules,
+        memory: Memory,
+        anchor: Anchor,
+        places: tuple[str, ...],
+        place: str,
+        changes: dict[str, Change],
+        editing: bool,
+    ) -> None:
+        self.rules, self.memory, self.anchor = rules, memory, anchor
+        self.places, self.place, self.changes, self.editing = places, place, changes, editing
+        self.level = memory.protect or ""
+        self.path, self.name = split_target(place)
+        change = changes[self.path]
+        self.before = Version(self.path, change.before, self.name)
+        self.after = Version(self.path, change.after, self.name)
+
+    def breaches(self) -> Iterator[Finding]:
+        if not self.after.exists:
+            differences, remedy = self._absence(), "removed"
+        elif self.place != self.anchor.target and self.editing:
+            what = f"`{self.anchor.target}` was {_moved(self.anchor.target, self.place)}."
+            differences, remedy = [Difference("", what, self._heading())], "removed"
+        else:
+            differences, remedy = self._alterations(), self.level
+        for each in differences:
+            span, instead = each.span or self._heading(), _instead(self.memory, remedy)
+            yield Finding(self.memory, self.path, span, "protect", each.what, instead, self.memory.enforce)
+
+    def _absence(self) -> list[Difference]:
+        is_home = self.place == self.anchor.target
+        if not (self.before.exists or (self.editing and is_home and self.anchor.fingerprint)):
+            return []
+        if not (self.anchor.fingerprint or self._pinned):
+            return []
+        others = [place for place in self.places if place != self.place and self._is_at(place) is not False]
+        if not is_home and self._is_at(self.anchor.target):
+            return []  # It is back where it belongs.
+        if self.editing and any(split_target(place)[0] == self.path for place in others):
+            return []  # The finding is on its new name.
+        subject = f"`{self.name or self.path}`"
+        if self.after.is_garbled:
+            is_quiet = self.editing or self._is_untouched()
+            return [] if is_quiet else [Difference("", f"A syntax error hides {subject}.", self._gap())]
+        moves = [_moved(self.place, place) for place in others if place != self.anchor.target]
+        return [Difference("", f"{subject} was {moves[0] if moves else 'removed or renamed'}.", self._gap())]
+
+    def _alterations(self) -> list[Difference]:
+        after = self.after.fingerprint
+        if self._same(after, self._recorded):
+            return []
+        if self.place != self.anchor.target and self._has_just_moved():
+            return []  # The finding is on the place that it left.
+        if not self.editing and self._same(after, self.before.fingerprint):
+            return []
+        if self.after.outline and self.after.outline.has_errors and self._is_untouched():
+            return []
+        pinned = self._pinned
+        if pinned is None and self._recorded is None:
+            return []  # It is new.
+        is_first = pinned is self.before
+        if not (self.editing or is_first) and self._same(after, self._committed.fingerprint):
+            return []
+        if self.level == "content":
+            if pinned and self._same(after, pinned.fingerprint):
+                return []
+            what = f"The protected {'code of' if self.name else 'file'} `{self.name or self.path}` changed."
+            return [Difference("", what, self._first_change(pinned or self.before))]
+        found = self._signature_changes(pinned)
+        return found if self.editing or is_first else [each for each in found if self._is_new(each.member)]
+
+    def _signature_changes(self, pinned: Version | None) -> list[Difference]:
+        lenient = self.level == "compatible"
+        if pinned is None:  # Git no longer has, or never had, the text that was confirmed.
+            if self.before.exists and not self._same(self.before.fingerprint, self.after.fingerprint):
+                return signatures.differences(self.before, self.after, lenient=lenient)
+            is_exact = not lenient and self.after.symbol and self.after.symbol.kind in ("function", "method")
+            return [Difference("", f"The signature of `{self.name}` changed.", None)] if is_exact else []
+        found = signatures.differences(pinned, self.after, lenient=lenient)
+        if found or pinned is self.before or not self._committed.exists:
+            return found
+        # What was lawfully added since, and committed, has callers too.
+        if signatures.differences(pinned, self._committed, lenient=lenient):
+            return []
+        return signatures.differences(self._committed, self.after, lenient=lenient)
+
+    @cached_property
+    def _recorded(self) -> Fingerprint | None:
+        stored, now = parse_fingerprint(self.anchor.fingerprint), self.after.fingerprint
+        return stored if stored and (now is None or not self.name or stored.scheme == now.scheme) else None
+
+    @cached_property
+    def _pinned(self) -> Version | None:
+        """The code in its pinned state, from wherever that is cheapest to get."""
+        if self._same(self.before.fingerprint, self._recorded):
+            return self.before
+        if self.anchor.fingerprint or self.place != self.anchor.target:
+            path, name = split_target(self.anchor.was or self.anchor.target)
+            if (confirmed := Version(path, self.rules.confirmed(self.anchor), name)).exists:
+                return confirmed
+        if self._recorded:
+            return self._committed if self._same(self._committed.fingerprint, self._recorded) else None
+        if self._committed.exists:
+            return self._committed
+        return self.before if self.name and self.before.exists else None
+
+    @cached_property
+    def _committed(self) -> Version:
+        return Version(self.path, self.rules.committed(self.path), self.name)
+
+    def _same(self, a: Fingerprint | None, b: Fingerprint | None) -> bool:
+        if a is None or b is None or a.scheme != b.scheme:
+            return False
+        return a.content == b.content if self.level == "content" else a.signature == b.signature
+
+    def _is_new(self, member: str) -> bool:
+        """Whether this change made a member what it is, rather than leaving or restoring it."""
+        now = signatures.state(self.after, member)
+        return all(signatures.state(version, member) != now for version in (self.before, self._committed))
+
+    def _is_untouched(self) -> bool:
+        """Whether the protected lines stand as they were, whatever a syntax error near them does."""
+        symbol, old, new = self.before.symbol, self.before.outline, self.after.outline
+        if not (symbol and old and new) or (self.after.symbol and not self.after.is_garbled):
+            return False
+        if self.level != "content" and symbol.kind in ("function", "method") and symbol.main.bodies:
+            heading = old.source[symbol.main.extent[0].start_byte : symbol.main.bodies[0].start_byte]
+            return heading.rstrip() in new.source
+        return symbol.text.rstrip().encode() in new.source
+
+    def _is_at(self, place: str) -> bool | None:
+        """Whether there is code at a place after the changes; None if they leave its file alone."""
+        path, name = split_target(place)
+        return Version(path, self.changes[path].after, name).exists if path in self.changes else None
+
+    def _has_just_moved(self) -> bool:
+        left = [(self.changes.get(path), name) for path, name in map(split_target, self.places)]
+        return not self.before.exists and any(
+            Version(change.path, change.before, name).exists
+            and not Version(change.path, change.after, name).exists
+            for change, name in left
+            if change
+        )
+
+    def _heading(self) -> Span:
+        if self.after.symbol:
+            return signatures.heading_span(self.after.symbol)
+        return first_difference(self.before.text, self.after.text)
+
+    def _gap(self) -> Span:
+        if self.before.symbol and self.after.outline:
+            return line_span(self.after.outline.lines, self.before.symbol.name_span.start_line)
+        return first_difference(self.before.text, self.after.text)
+
+    def _first_change(self, old: Version) -> Span | None:
+        if not (old.exists and old.outline and self.after.outline):
+            return None if self.name else first_difference(old.text, self.after.text)
+        pairs = zip([*_tokens(old), None], _tokens(self.after), strict=False)
+        changed = next((new for was, new in pairs if was is None or was.text != new.text), None)
+        return line_span(self.after.outline.lines, span_of(changed.node).start_line) if changed else None
+
+
+def _tokens(version: Version) -> list[Token]:
+    symbol = version.symbol
+    nodes = [node for each in symbol.definitions for node in each.extent] if symbol else None
+    return tokens(version.outline, nodes) if version.outline else []
+
+
+def _moved(old: str, new: str) -> str:
+    (old_path, _), (new_path, name) = split_target(old), split_target(new)
+    return f"renamed to `{name}`" if old_path == new_path else f"moved to `{new}`"
+
+
+def _instead(memory: Memory, remedy: str) -> str:
+    if memory.layer == "org":
+        return f"{_REMEDIES[remedy]} Only the organisation's administrators can change this rule."
+    return (
+        f"{_REMEDIES[remedy]} If the change is meant, a person accepts it with `pinlore confirm {memory.id}`."
+    )

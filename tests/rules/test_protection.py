@@ -1,0 +1,192 @@
+import pytest
+
+from pinlore_guard.findings import Change, content_of
+from pinlore_guard.rules.judging import judge
+from tests.rules.support import edit, rules_for, typing
+
+CODE = '''\
+import logging
+
+
+@audited
+def charge(order, *, retries=3):
+    """Charge an order."""
+    return order.pay("card", retries)
+
+
+def _helper(a):
+    return a
+
+
+class Ledger:
+    def post(self, account, cents):
+        # whole cents only
+        return len(self.rows)
+
+    def total(self):
+        return 0
+
+    def _sum(self, a):
+        return a
+'''
+
+
+def changed(old, new, text=CODE):
+    assert old in text
+    return text.replace(old, new, 1)
+
+
+def whats(findings):
+    return " ".join(finding.what for finding in findings)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("retries=3)", "retries=3, currency='EUR')", "to `def charge(order, *, retries=3, currency='EUR')`"),
+        ("retries=3)", "retries=4)", "changed from"),
+        ("(order,", "(order: Order,", "changed from"),
+        ("def charge", "async def charge", "changed from"),
+        ("@audited\n", "", "decorators"),
+        ("def charge(", "def charge_order(", "removed or renamed"),
+        ("def _helper(a)", "def charge(a)", "defined again"),
+        ("def _helper(a):\n    return a", "charge = None", "defined again"),
+        ("def _helper(a):\n    return a", "from other import charge", "defined again"),
+        ("retries=3):", "retries=3, x:", "syntax error"),
+        ("(order, *, retries=3)", "(\n    order,\n    *,\n    retries=3,\n)", None),
+        ('"card", retries', '"cash"', None),
+        ("def _helper(a)", "def _helper(a, b)", None),
+        ("import logging\n", "import logging\nx = (\n", None),
+        ('pay("card", retries)', 'pay("card", ', None),
+    ],
+)
+def test_signature_of_a_function(old, new, said):
+    found = edit("a.py", CODE, changed(old, new), "a.py::charge", protect="signature")
+    assert said in whats(found) if said else found == []
+
+
+@pytest.mark.parametrize("anchor", ["a.py::Ledger", "a.py", "*.py"])
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("account, cents)", "account)", "`Ledger.post` changed"),
+        ("def total", "def _total", "`Ledger.total` was removed"),
+        ("class Ledger:", "class Ledger(Base):", "`Ledger` changed"),
+        ("def _sum(self, a)", "def __init__(self, a)", "gained"),
+        ("def _sum(self, a)", "def _sum(self)", None),
+        ("def _sum(self, a)", "def added(self, a)", None),
+        ("return 0", "return 1", None),
+    ],
+)
+def test_signature_of_a_class_or_a_file_is_that_of_its_public_members(anchor, old, new, said):
+    found = edit("a.py", CODE, changed(old, new), anchor, protect="signature")
+    assert said in whats(found) if said else found == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line"),
+    [
+        ("len(self.rows)", "None", 16),
+        ("cents):", "cents=0):", 14),
+        ("# whole cents only", '"""Whole cents."""', None),
+        ("len(self.rows)", "len(\n            self.rows,\n        )", None),
+        ("return 0", "return 1", None),
+    ],
+)
+def test_content(old, new, line):
+    found = edit("a.py", CODE, changed(old, new), "a.py::Ledger.post", protect="content")
+    assert [finding.span.start_line for finding in found] == ([line] if line else [])
+
+
+@pytest.mark.parametrize("protect", ["signature", "compatible", "content"])
+def test_line_ends_and_a_byte_order_mark_change_nothing(protect):
+    saved = content_of(b"\xef\xbb\xbf" + CODE.replace("\n", "\r\n").encode())
+    rules = rules_for({"a.py": CODE}, "a.py::charge", "a.py", protect=protect)
+    assert judge(rules, [Change("a.py", CODE, saved)]) == []
+
+
+@pytest.mark.parametrize("protect", ["signature", "compatible", "content"])
+def test_an_edit_is_blamed_only_for_what_it_adds(protect):
+    broken = changed("(order, ", "(order, amount, ")
+
+    def blamed(after):
+        return bool(edit("a.py", broken, after, "a.py::charge", pinned=CODE, protect=protect))
+
+    assert not blamed(changed("return 0", "return 1", broken))
+    assert not blamed(CODE)
+    assert blamed(changed("amount, ", "amount, tax, ", broken))
+    assert blamed(None)
+
+
+def test_restoring_one_of_two_broken_members_passes():
+    one = changed("total(self)", "total(self, a)")
+    both = changed("account, cents", "account", one)
+    assert edit("a.py", both, one, "a.py::Ledger", pinned=CODE, protect="signature") == []
+
+
+def test_bringing_removed_code_back_passes_only_as_it_was():
+    gone = changed("def charge", "def other")
+    assert edit("a.py", gone, CODE, "a.py::charge", pinned=CODE, protect="signature") == []
+    assert edit("a.py", gone, changed("=3", "=4"), "a.py::charge", pinned=CODE, protect="signature")
+
+
+def test_a_glob_protects_committed_files_and_leaves_new_ones_free():
+    rules = rules_for({"migrations/1.sql": "CREATE a;\n"}, "migrations/**", protect="content")
+
+    def paths(*change):
+        return [finding.path for finding in judge(rules, [Change(*change)])]
+
+    assert paths("migrations/1.sql", "CREATE a;\n", "CREATE b;\n") == ["migrations/1.sql"]
+    assert paths("migrations/1.sql", "CREATE a;\n", None) == ["migrations/1.sql"]
+    assert paths("migrations/1.sql", "CREATE b;\n", "CREATE a;\r\n") == []
+    assert paths("migrations/1.sql", None, "CREATE a;\n") == []
+    for before, after in [(None, "x"), ("x", "y"), ("x", None)]:
+        assert paths("migrations/2.sql", before, after) == []
+
+
+def test_a_binary_file_is_protected_byte_for_byte():
+    old, new = content_of(b"\0\1\2"), content_of(b"\0\1\3")
+    rules = rules_for({"keys/a.bin": old}, "keys", protect="content")
+    assert len(judge(rules, [Change("keys/a.bin", old, new)])) == 1
+    assert judge(rules, [Change("keys/a.bin", new, old)]) == []
+
+
+def test_the_editor_shows_a_breach_for_as_long_as_it_stands():
+    (finding,) = typing("a.py", CODE, changed("=3", "=4"), "a.py::charge", protect="signature")
+    assert finding.span == (4, 4, 4, 32)
+    assert "pinlore confirm r1" in finding.message
+    assert "It has a reason." in finding.message
+    assert typing("a.py", CODE, CODE, "a.py::charge", protect="signature") == []
+
+
+@pytest.mark.parametrize("typed", ["def ", "x = (", 'x = "', '"""', "class", "if x", "x = [1, {", "@"])
+@pytest.mark.parametrize("where", ["import logging\n", "    return a\n"])
+@pytest.mark.parametrize("anchor", ["a.py::charge", "a.py::Ledger.post", "a.py::Ledger", "a.py"])
+def test_half_typed_code_elsewhere_raises_nothing(typed, where, anchor):
+    buffer = changed(where, f"{where}{typed}\n")
+    assert typing("a.py", CODE, buffer, anchor, protect="signature") == []
+
+
+@pytest.mark.parametrize(
+    ("path", "name", "code", "parameter"),
+    [
+        ("a.js", "f", "export function f(a) { return 1 }", "(a, b)"),
+        ("a.ts", "f", "export const f = (a) => { return 1 }", "(a: string)"),
+        ("a.go", "F", "package p\nfunc F(a) int { return 1 }", "(a, b int)"),
+        ("a.rs", "f", "pub fn f() -> u8 { return 1 }", "(a: u8)"),
+        ("A.java", "A.f", "class A { public int f() { return 1; } }", "(int a)"),
+        ("a.c", "f", "int f() { return 1; }", "(int a)"),
+        ("a.cpp", "A.f", "class A { public: int f() { return 1; } };", "(int a)"),
+        ("a.cs", "A.F", "class A { public int F() { return 1; } }", "(int a)"),
+        ("a.rb", "f", "def f(a)\n  return 1\nend", "(a, b)"),
+        ("a.php", "f", "<?php function f() { return 1; }", "($a)"),
+        ("a.kt", "f", "fun f(): Int { return 1 }", "(a: Int)"),
+        ("a.lua", "f", "function f(a) return 1 end", "(a, b)"),
+    ],
+)
+def test_signature_in_each_language(path, name, code, parameter):
+    anchor = f"{path}::{name}"
+    wider = code.replace("(a)" if "(a)" in code else "()", parameter)
+    assert len(edit(path, code, wider, anchor, protect="signature")) == 1
+    assert edit(path, code, code.replace("1", "2"), anchor, protect="signature") == []
+    assert len(edit(path, code, code.replace("1", "2"), anchor, protect="content")) == 1
