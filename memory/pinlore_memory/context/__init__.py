@@ -1,0 +1,1 @@
+"""What an assistant is given: which memories, in which words, and within what budget."""

@@ -1,0 +1,208 @@
+"""Turning what bears on a moment into one framed text, within a budget."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from pinlore_memory import presenting
+from pinlore_memory.context import framing, selection
+from pinlore_memory.context.focus import Focus
+from pinlore_memory.context.selection import Pick
+from pinlore_memory.model import ASSISTANT, Anchor, Memory, Placement
+from pinlore_memory.store import Store
+
+if TYPE_CHECKING:
+    from pinlore_memory.recall.search import Meaning
+
+_BATCH = 16
+_MOST_READ = 2000
+_RECALLED = 3
+_HANDOFF_SHARE = 0.4
+_ROOM_FOR_THE_NOTICE = 190
+"""Bytes, besides the command that it quotes."""
+
+
+class Context(NamedTuple):
+    text: str = ""
+    """Empty when there is nothing to say."""
+    memories: tuple[Memory, ...] = ()
+    left_out: int = 0
+    placements: presenting.Placements = MappingProxyType({})
+    notices: tuple[str, ...] = ()
+    """For the user, not the model."""
+
+    @property
+    def tokens(self) -> int:
+        return framing.tokens_in(self.text)
+
+    def as_json(self) -> dict[str, Any]:
+        memories = [presenting.as_json(memory, self.placements) for memory in self.memories]
+        return {"text": self.text, "memories": memories, "left_out": self.left_out, "tokens": self.tokens}
+
+
+class Briefing:
+    """One answer: name what it should cover, most important first, then `finish` it."""
+
+    def __init__(
+        self,
+        store: Store,
+        *,
+        tokens: int | None = None,
+        largest: int = 2**30,
+        seen: dict[str, str] | None = None,
+        client: str = "",
+        buffers: Mapping[str, str] | None = None,
+        follow: bool = True,
+    ) -> None:
+        """`largest` is the host's limit in bytes. `seen` has the revision of each memory that this agent
+        was given, and is added to. `client` is spared what its own rule files say. `buffers` and `follow`
+        are as in `anchors.resolve`.
+        """
+        self._store = store
+        self._tokens, self._largest = tokens, largest
+        self._seen = {} if seen is None else seen
+        self._client, self._buffers, self._follow = client, buffers, follow
+        self._picks: list[Pick] = []
+        self._known: dict[str, Memory] = {}
+        self._placements: dict[Anchor, Placement] = {}
+        self._notices: tuple[str, ...] = ()
+        self._arguments: list[str] = []
+        self._starts = False
+
+    def cover_start(self) -> None:
+        self._starts = True
+        self._picks += selection.project_wide(self._store)
+
+    def cover_code(self, focuses: Sequence[Focus]) -> None:
+        if picks := selection.pinned(self._store, focuses):
+            self._picks += picks
+            self._arguments += [focus.path for focus in focuses]
+
+    def cover_prompt(self, prompt: str, meaning: "Meaning | None" = None) -> None:
+        from pinlore_memory.context.mentions import named_in
+        from pinlore_memory.recall.search import recall
+
+        self.cover_code(named_in(self._store, prompt))
+        recalled = recall(self._store, prompt, _RECALLED, ASSISTANT, meaning)
+        self._notices += recalled.notices
+        self._cover(memory for memory in recalled.memories if memory.kind != "handoff")
+
+    def cover_failure(self, command: str, output: str) -> None:
+        from pinlore_memory.context.failures import matching_pitfalls
+
+        self._cover(matching_pitfalls(self._store, command, output))
+
+    def of(self, memories: Iterable[Memory]) -> Context:
+        """Frame memories that the caller chose, in their order."""
+        self._cover(memories)
+        return self.finish()
+
+    def finish(self) -> Context:
+        settings = self._store.project.settings
+        tokens = self._tokens or (settings.context_start_tokens if self._starts else settings.context_tokens)
+        room = min(tokens * 7 // 2, self._largest) - framing.size_of(framing.framed([""]))
+        before, after, handoff = self._opening(tokens, room) if self._starts else ([], [], [])
+        room -= _size(before + after)
+        wanted = [id for id, revision in dict(self._picks).items() if self._seen.get(id) != revision]
+        items, missed = self._fill(wanted, room)
+        if missed:
+            how = self._how_to_get_more()
+            items, missed = self._fill(wanted, room - _ROOM_FOR_THE_NOTICE - framing.size_of(how))
+            after.append(framing.left_out(len(missed), missed, how))
+        memories = (*(self._known[id] for id in items), *handoff)
+        self._seen.update((memory.id, memory.revision) for memory in memories)
+        text = framing.framed([*before, *items.values(), *after])
+        return Context(text, memories, len(missed), self._placements, self._notices)
+
+    def _cover(self, memories: Iterable[Memory]) -> None:
+        given = {memory.id: memory for memory in memories}
+        self._known |= given
+        self._picks += selection.picks_of(given.values())
+
+    def _opening(self, tokens: int, room: int) -> tuple[list[str], list[str], list[Memory]]:
+        """The overview, which comes before the rules, and the handoff, which comes after."""
+        from pinlore_memory import handoffs
+        from pinlore_memory.context import starting
+
+        handoff = handoffs.current(self._store)
+        given = [handoff] if handoff and self._seen.get(handoff.id) != handoff.revision else []
+        share, largest = int(min(tokens, room / 3.5) * _HANDOFF_SHARE), self._largest - 1000
+        after = [starting.handoff_item(memory, share, largest) for memory in given]
+        overview = "" if "" in self._seen else starting.overview(self._store)
+        if not overview or _size([overview]) > (room - _size(after)) // 3:
+            return [], after, given
+        self._seen[""] = ""
+        return [overview], after, given
+
+    def _fill(self, ids: list[str], room: int) -> tuple[dict[str, str], list[str]]:
+        """The items that fit, by id, and the ids that do not. A lesser one never takes a greater's place."""
+        items: dict[str, str] = {}
+        settled, left = set(), room
+        for id, group in self._groups(ids):
+            fresh = {each: item for each, item in group.items() if each not in items}
+            if (size := _size(fresh.values())) <= left:
+                items |= fresh
+                settled.add(id)
+                left -= size
+            elif size <= room:  # One that could never fit must not hold up the rest.
+                break
+        return items, [id for id in ids if id not in settled and id not in items]
+
+    def _groups(self, ids: list[str]) -> Iterator[tuple[str, dict[str, str]]]:
+        """For each id, its item and those that must go with it; none if the agent needs no telling."""
+        conflicts = self._store.conflicts(ASSISTANT) if ids else []
+        opposed: dict[str, list[str]] = {}
+        for a, b, _ in conflicts:
+            opposed.setdefault(a, []).append(b)
+            opposed.setdefault(b, []).append(a)
+        for start in range(0, min(len(ids), _MOST_READ), _BATCH):
+            batch = ids[start : start + _BATCH]
+            items = self._items(
+                [*batch, *(other for id in batch for other in opposed.get(id, ())[:2])], opposed
+            )
+            for id in batch:
+                sides = [id, *opposed.get(id, ())[:2]] if id in items else []
+                yield id, {side: items[side] for side in sides if side in items}
+
+    def _items(self, ids: list[str], opposed: dict[str, list[str]]) -> dict[str, str]:
+        from pinlore_memory import anchors
+
+        store = self._store
+        if unread := [id for id in ids if id not in self._known]:
+            self._known |= store.by_ids(unread, ASSISTANT)
+        memories = [self._known[id] for id in ids if id in self._known]
+        memories = [memory for memory in memories if self._seen.get(memory.id) != memory.revision]
+        if self._client:
+            from pinlore_memory.importing.loaded import already_loaded
+
+            # Its own rule file would not tell it that another memory says otherwise.
+            loaded = already_loaded(store.project.root, self._client, memories) - opposed.keys()
+            memories = [memory for memory in memories if memory.id not in loaded]
+        if unplaced := [m for m in memories if any(anchor not in self._placements for anchor in m.anchors)]:
+            self._placements |= anchors.resolve(store, unplaced, buffers=self._buffers, follow=self._follow)
+        disputed = store.disputed(ids)
+        return {m.id: framing.item(m, self._placements, self._marks(m, opposed, disputed)) for m in memories}
+
+    def _marks(self, memory: Memory, opposed: dict[str, list[str]], disputed: set[str]) -> list[str]:
+        marks = []
+        if others := opposed.get(memory.id):
+            marks.append(f"CONFLICTS with {', '.join(others[:3])}; no person has settled which holds")
+        if memory.id in disputed:
+            marks.append("DISPUTED; awaiting review")
+        if replaced := [id for id in memory.supersedes if id in self._seen]:
+            marks.append(f"replaces {', '.join(replaced[:3])}, given earlier")
+        return marks + [f"an exception to {id}" for id in memory.exception_to[:1]]
+
+    def _how_to_get_more(self) -> str:
+        paths = list(dict.fromkeys(self._arguments))[:2]
+        plain = [path for path in paths if len(path) < 100 and path.isprintable() and "'" not in path]
+        quoted = [path if _is_plain_word(path) else f"'./{path}'" for path in plain]
+        return f"`pinlore context {' '.join([*quoted, '--tokens 6000'])}`, or the `context` tool"
+
+
+def _is_plain_word(path: str) -> bool:
+    return not path.startswith("-") and all(c.isalnum() or c in "_-./" for c in path)
+
+
+def _size(parts: Iterable[str]) -> int:
+    return sum(framing.size_of(part) + 1 for part in parts)

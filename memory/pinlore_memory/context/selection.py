@@ -1,0 +1,123 @@
+"""Which memories bear on a moment, most binding first.
+
+A file can have thousands, of which a dozen fit. So they are ranked in SQL and read only when needed.
+"""
+
+import json
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from pinlore_indexing import globs
+from pinlore_memory.context.focus import Focus
+from pinlore_memory.model import ASSISTANT, Memory
+from pinlore_memory.store import Store
+
+_MOST_FROM_AN_ORG = 200
+"""Of each kind, at the start. An org may have 100,000 that apply everywhere; recall finds the others."""
+_STANDING_KINDS = ("security", "constraint", "convention", "preference", "state")
+_ORDER = """
+    CASE WHEN NOT m.is_rule THEN 3 ELSE CASE json_extract(m.data, '$.enforce')
+        WHEN 'block' THEN 0 WHEN 'ask' THEN 1 ELSE 2 END END * 1000
+    + CASE m.kind WHEN 'security' THEN 0 WHEN 'constraint' THEN 1 WHEN 'pitfall' THEN 2
+        WHEN 'convention' THEN 3 WHEN 'decision' THEN 4 ELSE 5 END * 10
+    + CASE m.layer WHEN 'org' THEN 0 WHEN 'project' THEN 1 ELSE 2 END
+    - 40 * coalesce(json_extract(m.data, '$.importance'), 0.5)
+"""
+_AMONG = "IN (SELECT value FROM json_each(:{}))"
+
+
+class Pick(NamedTuple):
+    id: str
+    revision: str
+
+
+def picks_of(memories: Iterable[Memory]) -> list[Pick]:
+    return [Pick(memory.id, memory.revision) for memory in memories]
+
+
+def project_wide(store: Store) -> list[Pick]:
+    """What holds everywhere: rules, standing kinds, and whatever else a person marked as important."""
+    conditions = [f"m.kind = '{kind}' AND m.anchored = 0" for kind in _STANDING_KINDS]
+    rows = _rows(store, "m.is_rule AND m.anchored = 0", {})
+    for condition in conditions:
+        rows += _rows(store, condition, {}, most_from_an_org=_MOST_FROM_AN_ORG)
+    important = """m.kind IN ('decision', 'fact', 'pitfall') AND m.anchored = 0
+        AND json_extract(m.data, '$.importance') >= 0.8"""
+    return _ranked(rows + _rows(store, important, {}, most_from_an_org=0))
+
+
+def pinned(store: Store, focuses: Iterable[Focus]) -> list[Pick]:
+    """What is pinned to the symbols in focus, or to their files, as recorded or as last placed."""
+    rows = []
+    for focus in focuses:
+        targets = [focus.path, *(f"{focus.path}::{name}" for name in focus.symbols or ())]
+        names = [name.rpartition(".")[2] for name in focus.symbols or ()]
+        values = {
+            "path": focus.path,
+            "whole": focus.symbols is None,
+            "covering": json.dumps(_covering(store, focus.path)),
+            "targets": json.dumps(targets),
+            "names": json.dumps(names),
+        }
+        named, targeted = _AMONG.format("names"), _AMONG.format("targets")
+        condition = f"""m.number IN (
+            SELECT a.memory FROM anchors a WHERE a.path {_AMONG.format("covering")}
+            UNION SELECT a.memory FROM anchors a WHERE a.path = :path AND (:whole OR a.name IS NULL
+                OR (a.name {named} AND substr(a.key, 1, instr(a.key, char(10)) - 1) {targeted}))
+            UNION SELECT a.memory FROM placements p CROSS JOIN anchors a USING (key)
+                WHERE p.path = :path AND (:whole OR p.name IS NULL
+                OR (p.name {named} AND json_extract(p.data, '$[1]') {targeted})))"""
+        rows += _rows(store, condition, values)
+    return _ranked(rows)
+
+
+def has_pinned_symbols(store: Store, path: str) -> bool:
+    """Whether it is worth parsing the file to learn which symbols are at hand."""
+    sql = """SELECT 1 FROM anchors WHERE path = ?1 AND name IS NOT NULL
+        UNION ALL SELECT 1 FROM placements WHERE path = ?1 AND name IS NOT NULL LIMIT 1"""
+    return any(catalog.query(sql, (path,)) for catalog in store.catalogs)
+
+
+def targets_named(store: Store, names: Iterable[str]) -> list[str]:
+    """The pinned symbols, as `path::Outer.inner`, whose last name is one of these."""
+    among = _AMONG.format("names")
+    sql = f"""SELECT substr(key, 1, instr(key, char(10)) - 1) FROM anchors WHERE name {among}
+        UNION SELECT json_extract(data, '$[1]') FROM placements WHERE name {among}"""
+    values = {"names": json.dumps(list(names))}
+    return sorted({row[0] for catalog in store.catalogs for row in catalog.query(sql, values) if row[0]})
+
+
+def pinned_paths(store: Store) -> list[str]:
+    """Every file, folder and glob that this project's own memories are, or were, pinned to."""
+    # Hops from each path to the next along the index, so the cost does not grow with the memories.
+    sql = """WITH RECURSIVE hop(path) AS (SELECT min(path) FROM {0}
+        UNION ALL SELECT (SELECT min(path) FROM {0} WHERE path > hop.path) FROM hop WHERE path IS NOT NULL)
+        SELECT path FROM hop WHERE path IS NOT NULL"""
+    tables = ("anchors", "placements")
+    return sorted({row[0] for table in tables for row in store.local.query(sql.format(table))})
+
+
+def _covering(store: Store, path: str) -> list[str]:
+    folders = [path[:index] for index, character in enumerate(path) if character == "/"]
+    sql = "SELECT DISTINCT path FROM anchors WHERE is_glob"
+    patterns = {row[0] for catalog in store.catalogs for row in catalog.query(sql)}
+    return folders + [pattern for pattern in patterns if pattern != path and globs.covers(pattern, path)]
+
+
+def _rows(
+    store: Store, condition: str, values: dict[str, object], *, most_from_an_org: int = -1
+) -> list[tuple[float, str, str]]:
+    within, scope = store.where(ASSISTANT)
+    sql = f"""SELECT {_ORDER}, m.id, m.revision FROM memories m
+        WHERE ({condition}) AND m.kind != 'handoff' AND {within} LIMIT :most"""
+    return [
+        row
+        for catalog in store.catalogs
+        for row in catalog.query(
+            sql, scope | values | {"most": -1 if catalog is store.local else most_from_an_org}
+        )
+    ]
+
+
+def _ranked(rows: list[tuple[float, str, str]]) -> list[Pick]:
+    return [Pick(id, revision) for _, id, revision in sorted(set(rows))]

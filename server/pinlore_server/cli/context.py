@@ -1,0 +1,59 @@
+"""`pinlore context`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from pinlore_indexing import disk
+from pinlore_memory.context.requests import context_for
+from pinlore_memory.project import Project
+from pinlore_memory.recall.asking import ask_server
+from pinlore_server.cli import terminal
+from pinlore_server.cli.common import Json, from_here, open_store
+
+_LONGEST_ERROR = 16 * 2**20
+
+
+def context(
+    places: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[PLACE]...", help="`path`, `path::Symbol` or `path:10-40`.", show_default=False
+        ),
+    ] = None,
+    query: Annotated[str, typer.Option(help="A task, as you would put it to an assistant.")] = "",
+    error: Annotated[str, typer.Option(help="A failed command's output; `-` reads it from stdin.")] = "",
+    tokens: Annotated[
+        int | None, typer.Option(min=1, help="The budget. By default 1,500 for a task's start, else 600.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Print what an assistant is given for some code, a task or an error; by default, at a task's start."""
+    store = open_store()
+    if error == "-":
+        error = disk.decode(sys.stdin.buffer.read(_LONGEST_ERROR))
+    found = context_for(
+        store,
+        door="cli",
+        places=[_from_here(store.project, place) for place in places or ()],
+        query=query,
+        error=error,
+        tokens=tokens,
+        meaning=ask_server,
+    )
+    for notice in found.notices:
+        terminal.warn(notice)
+    if as_json:
+        terminal.print_json(found.as_json())
+    elif found.text:
+        terminal.say(found.text)
+    else:
+        terminal.tell("Nothing recorded bears on this.")
+
+
+def _from_here(project: Project, place: str) -> str:
+    path, colon, lines = place.rpartition(":")
+    if colon and lines.replace("-", "").isdecimal():
+        return from_here(project, path) + colon + lines
+    return from_here(project, place)

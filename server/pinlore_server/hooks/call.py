@@ -1,0 +1,156 @@
+"""One call of the hook, from the event's bytes to the answer's. Nothing in here may block the user."""
+
+import json
+import os
+import time
+
+from pinlore_indexing import disk
+from pinlore_indexing.errors import PinloreError
+from pinlore_memory.project import Project
+from pinlore_memory.store import Store
+from pinlore_server.hooks.events import Answer, BadEvent, Event, Host, Json
+from pinlore_server.hooks.firing import mark_fired
+from pinlore_server.hooks.handling import Handler
+from pinlore_server.hooks.hosts.choosing import has_own_hooks, host_for
+from pinlore_server.hooks.ledger import digest
+
+LARGEST_EVENT = 32 * 2**20
+_SECONDS_FOR_A_LOCK = 0.3
+_UNCHECKED = "This step was not checked against the project's rules."
+
+
+class Call:
+    def __init__(self, client: str) -> None:
+        self.client = client
+        self.event: Event | None = None
+        self._started = time.monotonic()
+        self._host: Host | None = None
+        self._answer = Answer()
+        self._project: Project | None = None
+        self._handler: Handler | None = None
+        self._failure: str | None = None
+
+    def read(self, data: bytes) -> None:
+        try:
+            self._host = host_for(self.client, {})
+            payload = _payload(data)
+            self._host = host_for(self.client, payload)
+            self.event = self._host.read(payload)
+        except BadEvent as error:
+            remedy = "Run `pinlore doctor` if this lasts."
+            self.fail("bad event", f"Pinlore could not read this event: {error}. {_UNCHECKED} {remedy}")
+        except Exception as error:
+            self._crashed(error)
+
+    def handle(self) -> None:
+        host, event = self._host, self.event
+        try:
+            if host and event:
+                self._handle(host, event)
+        except Exception as error:
+            self._crashed(error)
+        try:
+            self._warn_once()
+        finally:
+            if self._handler:
+                self._handler.ledger.close()
+
+    def fail(self, failure: str, warning: str) -> None:
+        self._failure, self._answer.warning = failure, warning
+
+    def reply(self) -> tuple[str, str]:
+        """What to write to stdout and to stderr."""
+        host, warning = self._host, self._answer.warning
+        reply = host.write(self.event, self._answer) if host else {}
+        return json.dumps(reply) if reply else "", "" if host and host.shows_warnings else warning
+
+    def audit(self) -> None:
+        event = self.event
+        project = self._project or (Project.find() if self._failure else None)
+        if project and project.in_use and self._host:
+            if event:
+                mark_fired(project, self._host.client, event.moment)
+            project.audit.append(
+                "hook",
+                client=self._host.client,
+                moment=event and event.moment,
+                session=event and event.session,
+                ms=round(1000 * (time.monotonic() - self._started), 1),
+                failure=self._failure,
+                **(self._handler.audited if self._handler else {}),
+            )
+
+    def _handle(self, host: Host, event: Event) -> None:
+        project = _project_of(event)
+        if host.client != self.client and has_own_hooks(host.client, project.root):
+            return
+        self._project = project
+        is_tool = event.moment in ("before", "after")
+        if is_tool and not event.actions:
+            return
+        store = Store(project, quick=event.moment not in ("start", "prompt"), wait=_SECONDS_FOR_A_LOCK)
+        handler = self._handler = Handler(store, host, event, self._answer)
+        try:
+            getattr(handler, event.moment)()
+            handler.notices[:0] = store.warnings + _unreadable(store)
+        finally:
+            store.close()
+
+    def _crashed(self, error: Exception) -> None:
+        from pinlore_memory.secrets import redact
+
+        cause = str(error) if isinstance(error, PinloreError | OSError) else repr(error)
+        unchecked = "" if self._answer.decision else f" {_UNCHECKED}"
+        warning = (
+            f"Pinlore's hook failed: {redact(cause[:600]).rstrip('.')}.{unchecked} Run `pinlore doctor`."
+        )
+        self.fail(type(error).__name__, warning)
+        if os.environ.get("PINLORE_DEBUG"):
+            import traceback
+
+            traceback.print_exception(error)
+
+    def _warn_once(self) -> None:
+        """A lasting trouble is told once a session. A step that went unchecked is told every time."""
+        if self._handler and self._handler.notices and not self._failure:
+            from pinlore_memory.presenting import headline
+
+            told = self._handler.ledger.notes
+            new = [text for text in dict.fromkeys(self._handler.notices) if digest(text) not in told]
+            told |= {digest(text): True for text in new}
+            if new:
+                self._answer.warning = "Pinlore: " + " ".join(headline(text, 400) for text in new[:3])
+
+
+def _payload(data: bytes) -> Json:
+    if len(data) > LARGEST_EVENT:
+        raise BadEvent(f"it is larger than the limit of {LARGEST_EVENT // 2**20} MB")
+    try:
+        payload = json.loads(disk.decode(data))
+    except (ValueError, RecursionError):
+        raise BadEvent("it is not valid JSON" if data.strip() else "stdin was empty") from None
+    if not isinstance(payload, dict):
+        raise BadEvent("it is not a JSON object")
+    return payload
+
+
+def _project_of(event: Event) -> Project:
+    """That of the host's folder, unless the assistant has stepped out of one that uses Pinlore."""
+    project = Project.find(event.cwd)
+    if project.in_use:
+        return project
+    paths = [path for action in event.actions[:1] if (path := getattr(action, "path", ""))]
+    for other in map(
+        Project.find, [*paths, os.path.dirname(project.root)]
+    ):  # The last is a submodule's parent.
+        if os.path.isdir(other.shared_dir) and other.root != os.path.realpath(os.path.expanduser("~")):
+            return other
+    return project
+
+
+def _unreadable(store: Store) -> list[str]:
+    fatal = [problem for problem in store.problems() if problem.fatal]
+    if not fatal:
+        return []
+    others = f" {len(fatal) - 1} more cannot be read either; see `pinlore doctor`." if fatal[1:] else ""
+    return [f"Not in force: {str(fatal[0]).removeprefix(os.path.join(store.project.root, ''))}{others}"]

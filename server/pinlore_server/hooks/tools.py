@@ -1,0 +1,152 @@
+"""Hosts' tool calls as the gate's actions.
+
+One table serves every host, because some run another's hooks with their own names and arguments.
+"""
+
+import json
+import os
+
+from pinlore_guard.gate.actions import (
+    Action,
+    ApplyPatch,
+    DeleteFile,
+    EditFile,
+    EditNotebook,
+    ReadFile,
+    Replacement,
+    RunCommand,
+    WriteFile,
+)
+from pinlore_server.hooks.events import BadEvent, Event, Json, text_at
+
+_TOOLS = {
+    "shell": ("bash", "monitor", "shell", "run_shell_command", "run_in_terminal", "exec_command"),
+    "read": ("read", "view", "read_file"),
+    "search": ("grep", "grep_search"),
+    "edit": ("edit", "multiedit", "replace", "replace_string_in_file", "multi_replace_string_in_file"),
+    "write": ("write", "create", "write_file", "create_file"),
+    "patch": ("apply_patch",),
+    "delete": ("delete",),
+    "notebook": ("notebookedit",),
+}
+_KINDS = {name: kind for kind, names in _TOOLS.items() for name in names}
+# Those of MCP's reference file server. Each host puts the server's name before them in its own way.
+_MCP_TOOLS = {"write_file": "write", "edit_file": "edit", "move_file": "move", "read_text_file": "read"}
+MCP_TOOLS = f"({'|'.join(_MCP_TOOLS)})"
+"""For a matcher."""
+_PATH_KEYS = ("file_path", "path", "filePath", "absolute_path", "notebook_path")
+
+
+def read_call(event: Event, name: str, arguments: object) -> None:
+    """Fill in the event's tool, actions and lines. An unknown tool has no actions. Raises `BadEvent`."""
+    event.tool = name
+    kind = _KINDS.get(name.lower())
+    foreign = kind is None
+    kind = kind or next((kind for tool, kind in _MCP_TOOLS.items() if name.endswith(tool)), None)
+    if kind is None:
+        return
+    try:
+        event.actions = _actions(kind, _as_object(arguments), event)
+    except BadEvent as error:
+        if not foreign:  # Another server's tool of the same name may mean something else.
+            raise BadEvent(f"its {name[:40]} call {error}") from None
+
+
+def _as_object(arguments: object) -> Json:
+    if isinstance(arguments, str):
+        if "*** Begin Patch" in arguments[:200] and not arguments.lstrip().startswith("{"):
+            return {"patch": arguments}
+        try:
+            arguments = json.loads(arguments)
+        except (ValueError, RecursionError):
+            pass
+    if not isinstance(arguments, dict):
+        raise BadEvent("has no arguments")
+    return arguments
+
+
+def _actions(kind: str, arguments: Json, event: Event) -> list[Action]:
+    cwd = event.cwd
+    if kind == "shell":
+        folder = text_at(arguments, "dir_path", "workdir", "working_directory", "cwd")
+        return [RunCommand(_command(arguments), _absolute(cwd, folder) if folder else cwd)]
+    if kind == "patch" or "patch" in arguments:
+        return [ApplyPatch(_text(arguments, "patch", "command", "input"), cwd)]
+    if kind == "edit":
+        return _edits(arguments, cwd)
+    if kind == "move":
+        import shlex
+
+        ends = (_absolute(cwd, _text(arguments, key)) for key in ("source", "destination"))
+        return [RunCommand(shlex.join(["mv", *ends]), cwd)]
+    if kind == "search":
+        path = _absolute(cwd, text_at(arguments, *_PATH_KEYS))
+        return [ReadFile(path)] if os.path.isfile(path) else []
+    path = _absolute(cwd, _text(arguments, *_PATH_KEYS))
+    if kind == "read":
+        event.lines = _lines(arguments)
+        return [ReadFile(path)]
+    if kind == "write":
+        return [WriteFile(path, _text(arguments, "content", "file_text", "contents"))]
+    if kind == "delete":
+        return [DeleteFile(path)]
+    mode, cell_type = text_at(arguments, "edit_mode") or "replace", text_at(arguments, "cell_type") or "code"
+    return [
+        EditNotebook(path, text_at(arguments, "new_source"), text_at(arguments, "cell_id"), mode, cell_type)
+    ]
+
+
+def _command(arguments: Json) -> str:
+    words = arguments.get("command")
+    if isinstance(words, list) and all(isinstance(word, str) for word in words):
+        import shlex
+
+        return shlex.join(words)
+    return _text(arguments, "command", "cmd")
+
+
+def _edits(arguments: Json, cwd: str) -> list[Action]:
+    listed = arguments.get("edits") or arguments.get("replacements") or [arguments]
+    if not isinstance(listed, list) or not all(isinstance(each, dict) for each in listed):
+        raise BadEvent("has edits that are not a list of objects")
+    by_file: dict[str, list[Replacement]] = {}
+    for edit in listed:
+        path = _absolute(cwd, text_at(edit, *_PATH_KEYS) or _text(arguments, *_PATH_KEYS))
+        old = _text(edit, "old_string", "old_str", "oldString", "oldText")
+        new = text_at(edit, "new_string", "new_str", "newString", "newText")
+        many = (_number(edit, "expected_replacements") or 1) > 1
+        everywhere = many or any(edit.get(key) in (True, "true") for key in ("replace_all", "allow_multiple"))
+        by_file.setdefault(path, []).append(Replacement(old, new, everywhere))
+    return [EditFile(path, tuple(replacements)) for path, replacements in by_file.items()]
+
+
+def _lines(arguments: Json) -> tuple[int | None, int | None]:
+    shown = arguments.get("view_range")
+    if isinstance(shown, list):
+        arguments = dict(zip(("start_line", "end_line"), shown, strict=False))
+    first, count = (
+        _number(arguments, "start_line", "startLine", "offset"),
+        _number(arguments, "limit", "head"),
+    )
+    return first, (first or 1) + count - 1 if count else _number(arguments, "end_line", "endLine")
+
+
+def _number(arguments: Json, *keys: str) -> int | None:
+    """The first of the keys that holds a whole number above zero."""
+    values = (str(arguments[key]) for key in keys if isinstance(arguments.get(key), int | str))
+    return next(
+        (int(value) for value in values if value.isdecimal() and len(value) < 10 and int(value)), None
+    )
+
+
+def _text(arguments: Json, *keys: str) -> str:
+    if not any(isinstance(arguments.get(key), str) for key in keys):
+        raise BadEvent(f"has no `{keys[0]}`")
+    return text_at(arguments, *keys)
+
+
+def _absolute(cwd: str, path: str) -> str:
+    if "\0" in path:
+        raise BadEvent("names a path with a null character")
+    # `..` stays: the gate resolves it after links, as the system would.
+    return os.path.join(cwd, os.path.expanduser(path))
