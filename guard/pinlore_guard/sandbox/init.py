@@ -1,0 +1,120 @@
+"""Process 1 of the sandbox: starts the command, passes signals on, and reports how it ended.
+
+It runs as a script under `python -I -S`, so it imports nothing of Pinlore's. The command can tamper
+with it, so no limit or verdict depends on it. When it ends, the kernel ends every other process.
+"""
+
+import _signal  # type: ignore[import-not-found]
+import marshal
+import os
+import sys
+
+TYPE_CHECKING = False  # Importing `typing` would double the time that this script takes to start.
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
+
+
+def main() -> None:
+    with open(int(sys.argv[1]), "rb") as file:
+        plan = marshal.load(file)
+    for number, descriptor in enumerate(plan["streams"]):
+        os.dup2(descriptor, number)
+    os.dup2(plan["reports"], 3)
+    os.set_inheritable(3, False)
+    os.closerange(4, 1 << 20)
+    os.setsid()
+    if plan["interactive"]:
+        import fcntl
+        import termios
+
+        fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+    watched = {*plan["signals"], _signal.SIGCHLD}
+    _signal.pthread_sigmask(_signal.SIG_BLOCK, {*watched, _signal.SIGTTOU})
+    child = os.fork()
+    if not child:
+        become_command(plan)
+    try:
+        os.setpgid(child, child)
+    except OSError:
+        pass  # The child got there first.
+    report("started")
+    while True:
+        number = _signal.sigwait(watched)
+        if number == _signal.SIGCHLD:
+            reap(child)
+        else:
+            forward(child, number)
+
+
+def report(message: str) -> None:
+    os.write(3, message.encode() + b"\n")
+
+
+def reap(child: int) -> None:
+    try:
+        while (found := os.waitpid(-1, os.WNOHANG | os.WUNTRACED))[0]:
+            if found[0] == child:
+                stopped = os.WIFSTOPPED(found[1])
+                report("stopped" if stopped else f"ended {os.waitstatus_to_exitcode(found[1])}")
+    except ChildProcessError:
+        pass
+
+
+def forward(child: int, number: int) -> None:
+    try:
+        os.killpg(child, number)
+    except ProcessLookupError:
+        pass
+
+
+def become_command(plan: "dict[str, Any]") -> "NoReturn":
+    import resource
+
+    command, environment = plan["command"], plan["environment"]
+    try:
+        os.setpgid(0, 0)
+        if plan["interactive"]:
+            os.tcsetpgrp(0, os.getpid())
+        for name, most in plan["rlimits"].items():
+            limit = getattr(resource, name)
+            now = [most if value < 0 else min(value, most) for value in resource.getrlimit(limit)]
+            resource.setrlimit(limit, (now[0], now[1]))
+        if plan["network"]:
+            fence_abstract_sockets()
+        for number in (_signal.SIGPIPE, _signal.SIGXFSZ):  # Python ignores these.
+            _signal.signal(number, _signal.SIG_DFL)
+        if _signal.getsignal(_signal.SIGINT) is _signal.default_int_handler:
+            _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
+        _signal.pthread_sigmask(_signal.SIG_SETMASK, ())
+        execute(command, environment)
+    except OSError as error:
+        missing = isinstance(error, FileNotFoundError)
+        why = "not found in the sandbox" if missing else error.strerror
+        os.write(2, b"pinlore: %s: %s\n" % (command[0], str(why).encode()))
+        os._exit(127 if missing else 126)
+
+
+def execute(command: list[bytes], environment: dict[bytes, bytes]) -> "NoReturn":
+    try:
+        os.execvpe(command[0], command, environment)
+    except OSError as error:
+        if error.errno != 8:  # ENOEXEC: a script without a #! line, which a shell would run.
+            raise
+    os.execve(b"/bin/sh", [b"sh", b"-c", b'"$@"', b"sh", *command], environment)
+
+
+def fence_abstract_sockets() -> None:
+    """A shared network shares abstract sockets (X11, D-Bus) too. Landlock, from Linux 6.12, hides them."""
+    import ctypes
+
+    create_ruleset, restrict_self, scope_abstract_sockets = 444, 446, 1
+    syscall = ctypes.CDLL(None).syscall
+    scope = (ctypes.c_uint64 * 3)(0, 0, scope_abstract_sockets)
+    ruleset = syscall(create_ruleset, scope, ctypes.c_size_t(ctypes.sizeof(scope)), 0)
+    if ruleset >= 0:
+        syscall(restrict_self, ruleset, 0)
+        os.close(ruleset)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,31 @@
+"""Where runs are kept, and the check for unfinished work that any command can afford."""
+
+import os
+
+from pinlore_memory.journal import Journal
+from pinlore_memory.project import Project
+
+
+def runs_home(project: Project) -> str:
+    """Each worktree has its own. It is private, and not part of the disposable cache."""
+    return os.path.realpath(os.path.join(os.path.dirname(project.cache_dir), "runs"))
+
+
+def intent_file(home: str) -> str:
+    return os.path.join(home, "intent.json")
+
+
+def audit(project: Project) -> Journal:
+    """The audit trail, which takes a run even in a project that has no memories yet."""
+    return Journal(project.audit.folder, project.settings.log_keep_days)
+
+
+def recover(project: Project) -> str | None:
+    """Finish an apply or undo that was killed halfway, and return a note for the user if there was one."""
+    home = runs_home(project)
+    if not os.path.exists(intent_file(home)):
+        return None
+    from pinlore_guard.sandbox import runs, transfers
+
+    with runs.locked(home):
+        return transfers.finish_interrupted(project.root, home)

@@ -1,0 +1,161 @@
+"""One run from start to end: the rules on commands, the sandbox, and what becomes of its writes."""
+
+import os
+import shlex
+import threading
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+from pinlore_guard.gate.verdicts import Verdict
+from pinlore_guard.sandbox import admission, bubblewrap, environment, places, runs, staging, view
+from pinlore_guard.sandbox.limits import MEGABYTE, Limits
+from pinlore_guard.sandbox.off_limits import OffLimits
+from pinlore_guard.sandbox.overlay import Area
+from pinlore_guard.sandbox.screening import Screen, Transcript
+from pinlore_guard.sandbox.streams import OwnStreams, Sink, Streams
+from pinlore_guard.sandbox.supervisor import Ending, Job, supervise
+from pinlore_indexing.errors import PinloreError
+from pinlore_memory.project import Project
+from pinlore_memory.secrets import redact
+from pinlore_memory.store import Store
+
+LIMIT_STATUS = 124
+"""The exit status of a run that hit a limit, as with `timeout`."""
+MOST_CAPTURED = 24_000
+
+
+class Request(NamedTuple):
+    command: list[str]
+    cwd: str
+    stage: bool = False
+    network: bool = False
+    timeout: float | None = None
+    capture: bool = False
+    """Give the command no input and keep its output, instead of using this process's streams."""
+    redact: bool = False
+
+
+class Result(NamedTuple):
+    ending: Ending
+    advice: Verdict
+    """What advisory rules say about the command."""
+    review: staging.Review | None
+    """None if the command wrote nothing, or too much to keep."""
+    limit: str | None
+    """The limit that was hit, explained."""
+    output: str
+    """Empty unless it was captured."""
+
+    @property
+    def status(self) -> int:
+        """For the caller's caller: negative if the command was ended by a signal."""
+        if self.limit:
+            return LIMIT_STATUS
+        return 1 if self.review and self.review.is_refused else self.ending.status
+
+
+def run(
+    store: Store,
+    request: Request,
+    *,
+    ask: Callable[[Verdict], bool] | None = None,
+    cancel: threading.Event | None = None,
+) -> Result:
+    """Raises `Refusal`, with nothing run, if a rule forbids the command or there is no sandbox.
+
+    `ask` puts a rule's question to a person. Setting `cancel` ends the command and holds its changes.
+    """
+    project, began = store.project, time.monotonic()
+    if not request.command or any("\0" in word for word in request.command):
+        raise PinloreError("Give a command to run, as in `pinlore run -- pytest`.")
+    bwrap = bubblewrap.find(project.root)
+    view.check_workspace(project.root)
+    places.recover(project)
+    request = request._replace(network=request.network or project.settings.sandbox_network)
+    shown = redact(shlex.join(request.command))
+    variables = admission.variables(store, request.network)
+    advice = admission.admit(store, request.command, request.cwd, variables, ask)
+    off_limits, transcript = OffLimits(project), Transcript(MOST_CAPTURED)
+    with runs.new_folder(places.runs_home(project)) as folder:
+        job, areas, started_ns = _prepare(off_limits, bwrap, folder, request, variables)
+        ending = supervise(job, _streams(request, job, transcript), cancel)
+        held = (
+            None
+            if ending.limit == "write_mb"
+            else runs.record(project.root, folder, shown, areas, started_ns)
+        )
+    # A command that was cut short may have left its work half done.
+    hold = request.stage or bool(ending.limit or (cancel and cancel.is_set()))
+    review = held and staging.settle(store, off_limits, held, hold=hold)
+    staging.prune(project)
+    result = Result(
+        ending, advice, review, ending.limit and job.limits.explain(ending.limit), transcript.text()
+    )
+    _journal(project, shown, request, result, time.monotonic() - began)
+    return result
+
+
+def probe(project: Project) -> None:
+    """Start a sandbox here and keep nothing. Raises as `run` would."""
+    view.check_workspace(project.root)
+    request = Request(["true"], project.root, capture=True)
+    with runs.new_folder(places.runs_home(project)) as folder:
+        variables = {"PATH": os.defpath}
+        job, _, _ = _prepare(OffLimits(project), bubblewrap.find(project.root), folder, request, variables)
+        supervise(job, _streams(request, job, Transcript(MOST_CAPTURED)))
+
+
+def _prepare(
+    off_limits: OffLimits, bwrap: str, folder: str, request: Request, variables: dict[str, str]
+) -> tuple[Job, list[Area], int]:
+    """The job, its overlays, and the time of its start by the file system's own clock."""
+    settings, scratch, cwd = (
+        off_limits.project.settings,
+        runs.scratch_of(folder),
+        os.path.realpath(request.cwd),
+    )
+    os.mkdir(scratch)
+    started_ns = os.stat(scratch).st_ctime_ns
+    program = os.path.abspath(os.path.join(cwd, request.command[0]))
+    seen = view.build(off_limits, scratch, variables, program, request.network)
+    limits = Limits(
+        request.timeout or settings.sandbox_timeout,
+        settings.sandbox_memory_mb,
+        settings.sandbox_processes,
+        settings.sandbox_write_mb,
+        settings.sandbox_output_mb,
+    )
+    inside = seen.environment | {"PWD": cwd}
+    return (
+        Job(bwrap, request.command, cwd, inside, seen.mounts, scratch, request.network, limits),
+        seen.areas,
+        started_ns,
+    )
+
+
+def _streams(request: Request, job: Job, transcript: Transcript) -> Streams:
+    def screen(sink: Sink) -> Sink:
+        return Screen(sink, [v for name, v in job.environment.items() if environment.is_credential(name, v)])
+
+    most = job.limits.output_mb * MEGABYTE
+    if not request.capture:
+        return OwnStreams(most, screen if request.redact else None)
+    streams = Streams(most)
+    streams.capture(screen(transcript) if request.redact else transcript)
+    return streams
+
+
+def _journal(project: Project, command: str, request: Request, result: Result, seconds: float) -> None:
+    review = result.review
+    verdict = "limit" if result.limit else review.verdict if review else "clean"
+    places.audit(project).append(
+        "run",
+        command=command,
+        verdict=verdict,
+        status=result.ending.status,
+        limit=result.ending.limit,
+        network=request.network,
+        ms=round(seconds * 1000),
+        **({"reason_ids": result.advice.memory_ids or None} | (review.journal_fields() if review else {})),
+    )

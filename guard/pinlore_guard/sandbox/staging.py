@@ -1,0 +1,179 @@
+"""What becomes of a held run: it is reviewed, then applied, discarded, or later undone."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from pinlore_guard.findings import Finding
+from pinlore_guard.sandbox import contents, places, runs, transfers
+from pinlore_guard.sandbox.effects import Effects, effects
+from pinlore_guard.sandbox.limits import MEGABYTE
+from pinlore_guard.sandbox.off_limits import OffLimits
+from pinlore_guard.sandbox.overlay import Step
+from pinlore_guard.sandbox.runs import Run
+from pinlore_indexing.errors import PinloreError, Refusal
+from pinlore_memory.project import Project
+from pinlore_memory.store import Store
+
+
+class Review(NamedTuple):
+    run: Run
+    effects: Effects
+    findings: list[Finding]
+    breaches: list[Finding]
+    """The findings that stop it."""
+    off_limits: list[str]
+    conflicts: list[str]
+    """The paths that someone changed meanwhile."""
+    done: bool = False
+    """It was applied or undone, leaving out the two lists of paths above."""
+
+    @property
+    def is_refused(self) -> bool:
+        return not self.done and bool(self.breaches or self.off_limits or self.conflicts)
+
+    @property
+    def verdict(self) -> str:
+        if self.done:
+            return "applied" if self.run.state == "held" else "undone"
+        if self.breaches or self.off_limits:
+            return "breach"
+        return "conflict" if self.conflicts else "held"
+
+    def journal_fields(self) -> dict[str, Any]:
+        ids = list(dict.fromkeys(finding.memory.id for finding in self.findings))
+        paths = {name: getattr(self.effects, name) for name in ("added", "changed", "deleted")}
+        fields = {
+            "id": self.run.id,
+            "effects": str(self.effects),
+            "reason_ids": ids,
+            "off_limits": self.off_limits,
+        }
+        return {name: value for name, value in (fields | paths).items() if value}
+
+
+def settle(store: Store, off_limits: OffLimits, run: Run, *, hold: bool) -> Review | None:
+    """Judge a run that has just ended, and apply it if it is clean. None if it changed nothing."""
+    with _turn(store.project):
+        store.refresh(quick=True)
+        review = _apply(store, off_limits, run, hold=hold)
+        if review.effects:
+            return review
+        runs.delete(run)  # It only touched files, so there is nothing to undo.
+        return None
+
+
+def inspect(store: Store, prefix: str = "") -> tuple[Review, list[Step]]:
+    """What applying a held run would do now."""
+    with _turn(store.project):
+        run = _find(store.project, prefix)
+        return _apply(store, OffLimits(store.project), run, hold=True), run.steps()
+
+
+def apply(store: Store, prefix: str = "", *, accept: Collection[str] = (), partial: bool = False) -> Review:
+    """Judge a held run again, and apply it unless something stops it.
+
+    `accept` holds the ids of rules whose breach a person approves. With `partial`, paths that are off
+    limits or were changed meanwhile are left out instead of stopping the rest.
+    """
+    project = store.project
+    with _turn(project):
+        run = _find(project, prefix)
+        review = _apply(store, OffLimits(project), run, hold=False, accept=accept, partial=partial)
+    fields = review.journal_fields() | {"ids": list(accept) or None}
+    places.audit(project).append("apply", command=run.command, verdict=review.verdict, **fields)
+    prune(project)
+    return review
+
+
+def undo(project: Project, *, partial: bool = False) -> Review:
+    """Restore what the last applied run changed, unless someone has changed any of it since."""
+    with _turn(project) as home:
+        if not (applied := runs.listed(home, "applied")):
+            days = project.settings.sandbox_keep_days
+            raise Refusal(f"There is no run to undo. An applied run is kept for up to {days} days.")
+        run, steps = applied[0], applied[0].steps()
+        blocked = transfers.conflicts(project.root, run, steps)
+        review = Review(run, effects(steps), [], [], [], _worth_naming(blocked))
+        if partial or not review.is_refused:
+            review = _transfer(project, review, steps, blocked)
+    places.audit(project).append(
+        "undo", command=run.command, verdict=review.verdict, **review.journal_fields()
+    )
+    return review
+
+
+def discard(project: Project, prefix: str = "", *, everything: bool = False) -> list[Run]:
+    with _turn(project) as home:
+        chosen = runs.listed(home, "held") if everything else [_find(project, prefix)]
+        for run in chosen:
+            runs.delete(run)
+            places.audit(project).append("discard", id=run.id, command=run.command)
+    return chosen
+
+
+def held(project: Project) -> list[Run]:
+    return runs.listed(places.runs_home(project), "held")
+
+
+def prune(project: Project) -> None:
+    with _turn(project) as home:
+        runs.prune(home, project.settings.sandbox_keep_days, project.settings.sandbox_keep_mb * MEGABYTE)
+
+
+@contextmanager
+def _turn(project: Project) -> Iterator[str]:
+    """Sole use of the runs' folder, with no transfer left unfinished."""
+    home = places.runs_home(project)
+    with runs.locked(home):
+        transfers.finish_interrupted(project.root, home)
+        yield home
+
+
+def _find(project: Project, prefix: str) -> Run:
+    waiting = held(project)
+    if not waiting:
+        raise Refusal("No run is held. `pinlore run --stage -- COMMAND` holds a command's changes.")
+    found = [run for run in waiting if run.id.startswith(prefix.strip().lower())]
+    if not found or (prefix and len(found) > 1):
+        raise PinloreError(
+            f"`{prefix}` does not name one held run. Choose from: {', '.join(r.id for r in waiting)}."
+        )
+    return found[0]
+
+
+def _apply(
+    store: Store,
+    off_limits: OffLimits,
+    run: Run,
+    *,
+    hold: bool,
+    accept: Collection[str] = (),
+    partial: bool = False,
+) -> Review:
+    steps = run.steps()
+    forbidden = off_limits.trespasses(run, steps)
+    blocked = transfers.conflicts(store.project.root, run, steps)
+    left_out = blocked.union(forbidden)
+    findings = contents.findings(store, run, steps, left_out if partial else ()) if store.rules() else []
+    breaches = [finding for finding in findings if _stops(finding, accept)]
+    review = Review(run, effects(steps), findings, breaches, forbidden, _worth_naming(blocked))
+    if hold or breaches or (review.is_refused and not partial):
+        return review
+    return _transfer(store.project, review, steps, left_out)
+
+
+def _stops(finding: Finding, accept: Collection[str]) -> bool:
+    if finding.enforce == "block" and finding.memory.layer == "org":
+        return True
+    return finding.enforce != "advise" and finding.memory.id not in accept
+
+
+def _transfer(project: Project, review: Review, steps: list[Step], left_out: set[str]) -> Review:
+    late = transfers.transfer(project.root, review.run, left_out)
+    made = effects([step for step in steps if step.path not in left_out and step.path not in late])
+    return review._replace(effects=made, conflicts=review.conflicts + late, done=True)
+
+
+def _worth_naming(conflicts: set[str]) -> list[str]:
+    return sorted(path for path in conflicts if not transfers.is_cache(path))

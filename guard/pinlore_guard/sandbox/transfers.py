@@ -1,0 +1,121 @@
+"""Applying a held run and undoing an applied one, so that being killed halfway loses nothing.
+
+The intent is written down first and removed last. Whoever finds it finishes the work.
+"""
+
+import json
+import os
+from collections.abc import Collection
+from typing import NamedTuple
+
+from pinlore_guard.sandbox import moves, runs
+from pinlore_guard.sandbox.moves import Move
+from pinlore_guard.sandbox.overlay import Step
+from pinlore_guard.sandbox.places import intent_file
+from pinlore_indexing.disk import remove, write_atomically
+from pinlore_indexing.errors import PinloreError
+
+# Tools rewrite these all the time, so a newer copy is left alone without a word.
+_CACHES = frozenset(("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis"))
+
+
+class Intent(NamedTuple):
+    run: str
+    undoing: bool
+    left_out: list[str]
+
+
+def is_cache(path: str) -> bool:
+    return not _CACHES.isdisjoint(path.split("/"))
+
+
+def conflicts(root: str, run: runs.Run, steps: list[Step]) -> set[str]:
+    """The paths that someone changed since the run saw them (if it is held) or wrote them (if applied)."""
+    planned = _moves(root, run, steps, undoing=run.state == "applied")
+    blocked = moves.obstructed(list(planned.values()))
+    raced = {step.path for step in steps if step.raced and run.state == "held"}
+    return raced | {step.path for step in steps if step.is_change and planned[step.path].path in blocked}
+
+
+def transfer(root: str, run: runs.Run, left_out: Collection[str]) -> list[str]:
+    """Apply a held run or undo an applied one, except for some paths. Call it under the lock.
+
+    Returns any further paths that someone changed at the last moment, which are left alone.
+    """
+    intent = Intent(run.id, run.state == "applied", sorted(left_out))
+    write_atomically(intent_file(os.path.dirname(run.folder)), json.dumps(intent).encode())
+    return _carry_out(root, run, intent)
+
+
+def finish_interrupted(root: str, home: str) -> str | None:
+    """Finish a transfer that was cut short, and say so. Call it under the lock."""
+    try:
+        with open(intent_file(home), "rb") as file:
+            intent = Intent(*json.load(file))
+    except FileNotFoundError:
+        return None
+    except (ValueError, TypeError) as error:
+        remove(intent_file(home))
+        raise PinloreError(
+            "An apply or undo was interrupted, and its record is damaged. Run it again."
+        ) from error
+    run = runs.load(f"{home}/{intent.run}")
+    if run is None or (run.state == "applied") != intent.undoing:  # Only the last step was missing.
+        remove(intent_file(home))
+        return None
+    left = _carry_out(root, run, intent)
+    note = f"Finished the interrupted {'undo' if intent.undoing else 'apply'} of run {run.id}."
+    return note + (f" Left as someone changed them: {', '.join(left[:10])}." if left else "")
+
+
+def _carry_out(root: str, run: runs.Run, intent: Intent) -> list[str]:
+    marker = intent_file(os.path.dirname(run.folder))
+    try:
+        steps = run.steps()
+    except PinloreError:
+        remove(marker)
+        raise
+    left_out = set(intent.left_out)
+    chosen = {path: m for path, m in _moves(root, run, steps, intent.undoing).items() if path not in left_out}
+    try:
+        left = set(moves.perform(list(chosen.values())))
+    except OSError as error:
+        raise _rolled_back(list(chosen.values()), marker, error) from error
+    left_late = [path for path, move in chosen.items() if move.path in left]
+    if intent.undoing:
+        runs.delete(run)
+    else:
+        # A step that was left out becomes no step at all, so that undo leaves it alone too.
+        left_out.update(left_late)
+        if left_out:
+            steps = [Step(step.path, None, None) if step.path in left_out else step for step in steps]
+            runs.save_steps(run, steps)
+        runs.save(run, "applied", steps)
+    remove(marker)
+    return [path for path in left_late if not is_cache(path)]
+
+
+def _rolled_back(done: list[Move], marker: str, error: OSError) -> PinloreError:
+    cause = f"Cannot change {error.filename2 or error.filename} ({error.strerror})."
+    try:
+        moves.perform([move.reversed() for move in done])
+    except OSError:
+        return PinloreError(
+            f"{cause} Some files are changed. Fix that, and the next command finishes the work."
+        )
+    remove(marker)
+    return PinloreError(
+        f"{cause} The workspace is as it was. Fix that, then use `pinlore apply` or `undo` again."
+    )
+
+
+def _moves(root: str, run: runs.Run, steps: list[Step], undoing: bool) -> dict[str, Move]:
+    planned = {}
+    for number, step in enumerate(steps):
+        if step.before or step.after:
+            path = os.path.normpath(f"{root}/{step.path}")
+            move = Move(
+                path, step.before, step.after, run.content("before", number), run.content("after", number)
+            )
+            planned[step.path] = move.reversed() if undoing else move
+    return planned

@@ -1,0 +1,120 @@
+"""`pinlore run`, `diff`, `apply`, `discard` and `undo`."""
+
+import math
+import os
+import sys
+from collections.abc import Iterable
+from typing import Annotated
+
+import typer
+
+from pinlore_guard.sandbox import environment, reporting, staging
+from pinlore_memory.project import Project
+from pinlore_memory.secrets import redact as redacted
+from pinlore_server.cli import terminal
+from pinlore_server.cli.common import Json, open_store
+from pinlore_server.cli.sandbox_run import run_and_exit, tell
+
+RunId = Annotated[
+    str, typer.Argument(metavar="[RUN]", help="A held run's id, or the start of it. By default, the newest.")
+]
+Partial = Annotated[
+    bool, typer.Option("--partial", help="Leave out the files that stand in the way, and do the rest.")
+]
+_STYLES = {"+": "green", "-": "red", "@": "cyan", "d": "bold"}
+
+
+def run(
+    command: Annotated[
+        list[str], typer.Argument(metavar="-- COMMAND...", help="A program and its arguments.")
+    ],
+    stage: Annotated[bool, typer.Option("--stage", help="Hold the changes, even if they are clean.")] = False,
+    network: Annotated[bool, typer.Option("--network", help="Let the command use the network.")] = False,
+    timeout: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="End the command after this long.")
+    ] = None,
+    redact: Annotated[bool, typer.Option("--redact", help="Take secrets out of the output.")] = False,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Give no input; print the output and result as JSON.")
+    ] = False,
+) -> None:
+    """Run a command in a sandbox, and apply its changes only if they keep the rules."""
+    if timeout is not None and not 0 < timeout < math.inf:
+        raise typer.BadParameter("Give a number of seconds above 0.", param_hint="--timeout")
+    run_and_exit(command, timeout, stage=stage, network=network, redact=redact, as_json=as_json)
+
+
+def diff(run_id: RunId = "", as_json: Json = False) -> None:
+    """Show the changes that a run holds, and what the rules say about them."""
+    from pinlore_guard.sandbox.patch import patch
+
+    store, for_assistant = open_store(), environment.is_assistant(os.environ)
+    review, steps = staging.inspect(store, run_id)
+    lines: Iterable[str] = patch(store.project.root, review.run, steps)
+    if for_assistant:
+        lines = redacted("".join(lines)).splitlines(keepends=True)
+    if as_json:
+        terminal.print_json(
+            reporting.review_json(review, for_assistant=for_assistant) | {"patch": "".join(lines)}
+        )
+        return
+    _print_patch(lines)
+    others = [
+        f"Also held: run {r.id}, `{r.command}`." for r in staging.held(store.project) if r != review.run
+    ]
+    tell(reporting.review_lines(review, for_assistant=for_assistant) + others)
+
+
+def apply(
+    run_id: RunId = "",
+    accept: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Approve the breach of this rule. May be repeated.")
+    ] = None,
+    partial: Partial = False,
+    as_json: Json = False,
+) -> None:
+    """Bring a held run's changes into the workspace."""
+    store = open_store()
+    accepted = [store.get(prefix).id for prefix in accept or ()]
+    _conclude(staging.apply(store, run_id, accept=accepted, partial=partial), as_json)
+
+
+def discard(
+    run_id: RunId = "",
+    everything: Annotated[bool, typer.Option("--all", help="Discard every held run.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Throw away a held run's changes."""
+    if run_id and everything:
+        raise typer.BadParameter("Give a run or --all, not both.")
+    discarded = staging.discard(Project.find(), run_id, everything=everything)
+    if as_json:
+        terminal.print_json([{"run": each.id, "command": each.command} for each in discarded])
+        return
+    for line in [f"Discarded run {each.id}, `{each.command}`." for each in discarded] or ["No run is held."]:
+        terminal.say(line)
+
+
+def undo(partial: Partial = False, as_json: Json = False) -> None:
+    """Restore what the last run changed or deleted. Repeat it to go further back."""
+    _conclude(staging.undo(Project.find(), partial=partial), as_json)
+
+
+def _conclude(review: staging.Review, as_json: bool) -> None:
+    for_assistant = environment.is_assistant(os.environ)
+    if as_json:
+        terminal.print_json(reporting.review_json(review, for_assistant=for_assistant))
+    else:
+        for line in reporting.review_lines(review, for_assistant=for_assistant):
+            terminal.say(line)
+    if not review.done:
+        raise typer.Exit(1)
+
+
+def _print_patch(lines: Iterable[str]) -> None:
+    """Safe to read on a terminal, and byte for byte in a pipe, where `git apply` may take it."""
+    for line in lines:
+        if sys.stdout.isatty():
+            terminal.say((line.rstrip("\r\n"), _STYLES.get(line[0], "")))
+        else:
+            sys.stdout.buffer.write(line.encode(errors="surrogateescape"))
