@@ -76,8 +76,8 @@ def allow(project: Project, token: str) -> Request:
     found = (_read(project, token, _REQUEST) or _read(project, token, _GRANT)) if token.isalnum() else None
     if not found:
         raise PinloreError(
-            f"No stopped action in {project.root} has the token `{token}`. It may have been used, or be over a "
-            "day old. Run `pinlore allow` to see what is waiting."
+            f"No stopped action in {project.root} has the token `{token}`. It may have been used, or be "
+            "over a day old. Run `pinlore allow` to see what is waiting."
         )
     grant = _file(project, token, _GRANT)
     if not found.granted:

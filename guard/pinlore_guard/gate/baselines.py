@@ -3,8 +3,8 @@
 import os
 from collections.abc import Iterable, Sequence
 
-from pinlore_guard.findings import Change, content_of
-from pinlore_guard.gate.code_rules import text_on_disk
+from pinlore_guard.check.changes import paths_between, texts_at, texts_on_disk, uncommitted_paths
+from pinlore_guard.findings import Change
 from pinlore_guard.gate.sessions import Session, digest
 from pinlore_guard.rules.in_force import rules_in_force
 from pinlore_guard.rules.model import Rules
@@ -60,9 +60,7 @@ class Baseline:
         try:
             dirty = self._guarded(self._uncommitted())
             is_own_work = self.is_whole and (repository is None or _only_commits(repository, was, head))
-            since = (
-                self._names("diff", "--name-only", was, head) if is_own_work and was and was != head else []
-            )
+            since = paths_between(self._project, was, head) if is_own_work and was and was != head else []
         except git.GitError:
             return []
         kept = [path for path, name in self._session.facts("files").items() if name != _AS_COMMITTED]
@@ -75,7 +73,7 @@ class Baseline:
     def _advance(self, paths: list[str], committed: set[str], *, blames: bool = True) -> list[Change]:
         """Move the baseline to the files as they are, and return the changes that nobody has accepted."""
         names, seen = self._session.facts("files"), self._session.facts("seen")
-        now = {path: text_on_disk(self._project.root, path) for path in paths}
+        now = dict.fromkeys(paths) | texts_on_disk(self._project, paths)
         fresh = [
             path
             for path in paths
@@ -92,10 +90,10 @@ class Baseline:
         names, head = self._session.facts("files"), self._start.get("head")
         texts: dict[str, str | None] = {}
         in_head = [path for path in paths if names.get(path, _AS_COMMITTED) == _AS_COMMITTED]
-        blobs = git.read_blobs(self._project.root, (f"{head}:{path}" for path in in_head)) if head else {}
+        committed = texts_at(self._project, head or None, in_head)
         for path in paths:
-            if (data := blobs.get(f"{head}:{path}")) is not None:
-                texts[path] = content_of(data)
+            if path in committed:
+                texts[path] = committed[path]
             elif names.get(path) == _MISSING or (path in in_head and self.is_whole):
                 texts[path] = None
             elif path not in in_head and (text := self._session.text(names[path])) is not None:
@@ -103,7 +101,7 @@ class Baseline:
         return texts
 
     def _keep(self, texts: dict[str, str | None], committed: Iterable[str] = ()) -> bool:
-        """Whether the texts could be kept. If not, nothing is told, since it would be told again and again."""
+        """Whether the texts could be kept. If not, nothing is told, since it would be told for ever."""
         session, names = self._session, dict.fromkeys(committed, _AS_COMMITTED)
         try:
             for path in texts.keys() - names.keys():
@@ -119,10 +117,7 @@ class Baseline:
     def _uncommitted(self) -> list[str]:
         if self._project.repository is None:
             return list(Workspace(self._project.root).files())
-        return [entry[3:] for entry in self._names("status", "--porcelain", "-uall", "--ignore-submodules")]
-
-    def _names(self, command: str, *arguments: str) -> list[str]:
-        return git.paths(self._project.root, command, "-z", "--no-renames", *arguments)
+        return uncommitted_paths(self._project)
 
     def _guarded(self, paths: list[str]) -> list[str]:
         return [path for path in paths if self._rules.cover(path)][:MOST_WATCHED]

@@ -4,7 +4,8 @@ import os
 from collections.abc import Iterator
 from itertools import islice
 
-from pinlore_guard.findings import Change, Finding, content_of
+from pinlore_guard.check.changes import texts_on_disk
+from pinlore_guard.findings import Change, Finding
 from pinlore_guard.gate.sessions import Session
 from pinlore_guard.gate.verdicts import Reason, rule_reason
 from pinlore_guard.rules.in_force import rules_in_force
@@ -13,7 +14,6 @@ from pinlore_guard.rules.model import Rules
 from pinlore_guard.shell.model import MOST_FILES, UNKNOWN, is_within
 from pinlore_guard.shell.plan import Files, Plan
 from pinlore_indexing import git
-from pinlore_indexing.workspace import Workspace
 from pinlore_memory.store import Store
 
 _MOST_UNGUARDED = 50
@@ -28,21 +28,16 @@ def judge_plan(store: Store, plan: Plan, session: Session) -> tuple[list[Reason]
     rules = rules_in_force(store)
     known: list[Change] = []
     unknown: list[Change] = []
-    for path in dict.fromkeys(file for path in paths for file in _files_at(root, path, bool(rules.each))):
+    for path in dict.fromkeys(file for each in paths for file in _files_at(root, each, bool(rules.each))):
         relative = path[len(root) :].replace(os.sep, "/").lstrip("/")
-        if len(known) < _MOST_UNGUARDED or rules.cover(relative):
-            before, after = text_on_disk(root, relative), plan.files.text(path)
+        if len(known) + len(unknown) < _MOST_UNGUARDED or rules.cover(relative):
+            before, after = texts_on_disk(store.project, [relative]).get(relative), plan.files.text(path)
             if after is not None and (UNKNOWN in after or "\0" in after):
                 unknown.append(Change(relative, before, None))
             elif before != after:
                 known.append(Change(relative, before, after))
     reasons = [_once(finding, session) for finding in judge(rules, known)]
     return [*reasons, *_at_stake(rules, unknown)], known
-
-
-def text_on_disk(root: str, path: str) -> str | None:
-    data = Workspace(root).read_bytes(path)
-    return None if data is None else content_of(data)
 
 
 def reason_of(finding: Finding) -> Reason:

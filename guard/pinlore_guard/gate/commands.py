@@ -1,6 +1,7 @@
 """The classes that a command's words give away, among them Pinlore's own commands."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from pinlore_guard.gate.classes import CLASSES, applies, reason
 from pinlore_guard.gate.verdicts import Reason
@@ -11,8 +12,8 @@ from pinlore_guard.shell.tools.table import is_modelled
 from pinlore_memory.settings import Settings
 
 OPEN_COMMANDS = (
-    "list", "show", "recall", "context", "conflicts", "check", "explain", "export", "diff", "doctor", "stats", "log",
-    "eval", "handoff", "run",
+    "list", "show", "recall", "context", "conflicts", "check", "explain", "export", "diff", "doctor", "stats",
+    "log", "eval", "handoff", "run",
 )  # fmt: skip
 """Pinlore's commands that an assistant may run. Any other, including one added later, is a person's."""
 
@@ -28,10 +29,6 @@ _GOVERNING = (
     "relink",
     "restore",
     "uninstall",
-)
-_ADD_VALUES = (
-    "--kind --on --layer --expires --supersedes --jsonl --protect --enforce --forbid-call --forbid-import "
-    "--forbid-pattern --example --forbid-command --require-env --for-command"
 )
 
 
@@ -59,15 +56,19 @@ def _reason(name: str, command: Command) -> Reason:
 def _own_command(command: Command) -> str:
     arguments = command.words[1:]
     if command.name != "pinlore":
-        pairs = zip(arguments, arguments[1:], strict=False)
+        pairs = pairwise(arguments)
         is_behind = any(word in _GOVERNING and program_name(program) == "pinlore" for program, word in pairs)
         is_known = is_modelled(command.name) or command.name in ("pip", "man")
         return "self-approval" if is_behind and not is_known and "--propose" not in arguments else ""
     name, *rest = Options(arguments, in_order=True).operands or [""]
     if name == "run":
         return "sandbox-network" if Options(rest, "--timeout", in_order=True).has("--network") else ""
-    options = Options(rest, _ADD_VALUES)
-    if not name or name in OPEN_COMMANDS or (name == "add" and options.has("--propose")):
-        return ""
-    # An option that is not listed here may take `--help` as its value.
-    return "" if rest[-1:] in (["--help"], ["-h"]) and len(options.given) == 1 else "self-approval"
+    # A word that follows an option may be that option's value.
+    words = rest[: rest.index("--")] if "--" in rest else rest
+    flags = [
+        word
+        for before, word in pairwise(["", *words])
+        if before[:1] != "-" or "=" in before or before == "--json"
+    ]
+    is_open = not name or name in OPEN_COMMANDS or "--help" in flags or "-h" in flags
+    return "" if is_open or (name == "add" and "--propose" in flags) else "self-approval"

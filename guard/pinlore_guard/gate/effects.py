@@ -20,15 +20,26 @@ from pinlore_guard.shell.model import (
 )
 from pinlore_guard.shell.plan import Files, Plan
 
+MOST_SEARCHED = 2
+"""A search may hand this many files to a command that rewrites them or changes their mode."""
+
 _NOT_FILES = ("/dev/fd/", "/dev/std", "/dev/null", "/dev/zero", "/dev/random", "/dev/urandom", "/dev/tty")
 
 
 def judge_effects(plan: Plan, places: Places) -> Iterator[Reason]:
-    """One reason for each class and command, however many files it touches."""
+    """One reason for each class and program, however many files it touches."""
     seen = set()
+    is_sweeping = (
+        sum(effect.kind == MODE and effect.command.gathered for effect in plan.effects) > MOST_SEARCHED
+    )
     for effect in plan.effects:
-        found = _read(effect, places) if effect.kind in (READ, USE) else _change(effect, plan.files, places)
-        if found and (key := (found[0], id(effect.command))) not in seen:
+        if effect.kind in (READ, USE):
+            found = _read(effect, places)
+        elif is_sweeping and effect.kind == MODE and effect.command.gathered:
+            found = "recursive-permissions", "changes many files, such as"
+        else:
+            found = _change(effect, plan.files, places)
+        if found and (key := (found[0], effect.command.name)) not in seen:
             seen.add(key)
             yield reason(found[0], subject(effect, found[1], places))
 
@@ -36,7 +47,10 @@ def judge_effects(plan: Plan, places: Places) -> Iterator[Reason]:
 def subject(effect: Effect, verb: str, places: Places, path: str = "") -> str:
     actor = f"`{quoted(str(effect.command))}`" if effect.command.words else "This"
     target = path or effect.path
-    return f"{actor} {verb} {readable(places.shown(target)) if known_folder(target) else 'a path that is not known'}"
+    shown = (
+        readable(places.shown(target)) if known_folder(target) else "a path that cannot be told beforehand"
+    )
+    return f"{actor} {verb} {shown}"
 
 
 def quoted(command: str) -> str:

@@ -8,7 +8,7 @@ from pinlore_guard.gate.classes import applies, reason
 from pinlore_guard.gate.planning import only_reads, plans_of
 from pinlore_guard.gate.sessions import Session
 from pinlore_guard.gate.verdicts import Reason, Verdict
-from pinlore_guard.shell.model import DOWNLOADED, EDIT, MOVE, REMOVE, REPLACE, REVERT, WRITE
+from pinlore_guard.shell.model import DOWNLOADED, READ, REVERT, USE
 from pinlore_guard.shell.plan import Plan
 from pinlore_memory.project import Project
 from pinlore_memory.store import Store
@@ -78,8 +78,8 @@ def _classify(project: Project, plan: Plan, session: Session) -> list[Reason]:
 
         places = Places(project)
         found += judge_effects(plan, places)
-        at_risk = (REMOVE, REVERT, MOVE, EDIT, REPLACE, WRITE) if plan.commands else (REVERT,)
-        if any(effect.kind in at_risk for effect in plan.effects):
+        # A host's own edit tool changes one file on purpose, so only its deletions can lose work.
+        if any(e.kind == REVERT or (e.command.words and e.kind not in (READ, USE)) for e in plan.effects):
             from pinlore_guard.gate.losses import judge_losses
 
             found += judge_losses(plan, places, session.facts("made"))

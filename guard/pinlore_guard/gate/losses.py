@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from itertools import islice
 
 from pinlore_guard.gate.classes import reason
-from pinlore_guard.gate.effects import subject
+from pinlore_guard.gate.effects import MOST_SEARCHED, subject
 from pinlore_guard.gate.places import Places, known_folder
 from pinlore_guard.gate.verdicts import Reason
 from pinlore_guard.shell.model import (
@@ -23,17 +23,15 @@ from pinlore_guard.shell.model import (
 from pinlore_guard.shell.plan import Files, Plan
 from pinlore_indexing import git
 
-MOST_SEARCHED = 2
-"""A search may feed this many files to an in-place edit."""
 MOST_OVERWRITTEN = 9
 
 _SCRATCH_FOLDERS = frozenset((
-    "__pycache__", "node_modules", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".nox", ".venv", "venv",
-    ".cache", ".next", ".gradle", "htmlcov", "build", "dist", "target", "tmp", "temp", "scratch",
+    "__pycache__", "node_modules", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".nox", ".venv",
+    "venv", ".cache", ".next", ".gradle", "htmlcov", "build", "dist", "target", "tmp", "temp", "scratch",
 ))  # fmt: skip
 _SCRATCH_ENDINGS = (
-    ".pyc", ".pyo", ".o", ".class", ".tmp", ".temp", ".bak", ".orig", ".rej", ".swp", ".log", ".out", ".pid", "~",
-    ".ds_store", ".coverage",
+    ".pyc", ".pyo", ".o", ".class", ".tmp", ".temp", ".bak", ".orig", ".rej", ".swp", ".log", ".out", ".pid",
+    "~", ".ds_store", ".coverage",
 )  # fmt: skip
 _SCRATCH_STARTS = ("tmp.", "tmp_", "temp.", "temp_", "scratch.", "scratch_")
 

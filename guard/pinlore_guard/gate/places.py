@@ -9,13 +9,13 @@ from pinlore_indexing import globs
 from pinlore_memory.project import Project
 
 OWN_PATHS = (
-    ".pinlore", ".claude/settings.json", ".claude/settings.local.json", ".codex/hooks.json", ".codex/config.toml",
-    ".gemini/settings.json", ".github/hooks", ".cursor/hooks.json",
+    ".pinlore", ".claude/settings.json", ".claude/settings.local.json", ".codex/hooks.json",
+    ".codex/config.toml", ".gemini/settings.json", ".github/hooks", ".cursor/hooks.json",
 )  # fmt: skip
 """From the root: the store, the settings and the assistants' hook configuration."""
 SHARED_PATHS = (
-    ".pre-commit-config.yaml", "lefthook.yml", ".lefthook.yml", ".husky", ".githooks", ".mcp.json", ".cursor/mcp.json",
-    ".vscode/mcp.json",
+    ".pre-commit-config.yaml", "lefthook.yml", ".lefthook.yml", ".husky", ".githooks", ".mcp.json",
+    ".cursor/mcp.json", ".vscode/mcp.json",
 )  # fmt: skip
 """From the root: files that serve other tools too, of which only the lines about Pinlore are its own."""
 
@@ -34,15 +34,15 @@ _MOVED_BY = {".claude": "CLAUDE_CONFIG_DIR", ".codex": "CODEX_HOME", ".copilot":
 _TEMPLATES = frozenset(("example", "sample", "template", "tmpl", "tpl", "dist", "defaults", "schema", "pub"))
 _CODE_SUFFIXES = (".py", ".js", ".ts", ".mjs", ".go", ".rs", ".rb", ".md")
 _SECRET_NAMES = frozenset((
-    ".envrc", ".netrc", "_netrc", ".pgpass", ".git-credentials", ".htpasswd", ".pypirc", ".vault-token", ".my.cnf",
-    ".dev.vars", "credentials.json", ".credentials.json", "secrets.json", "secrets.yaml", "secrets.yml",
-    "secrets.toml", "service-account.json", "master.key", "terraform.tfstate", "kubeconfig",
+    ".envrc", ".netrc", "_netrc", ".pgpass", ".git-credentials", ".htpasswd", ".pypirc", ".vault-token",
+    ".my.cnf", ".dev.vars", "credentials.json", ".credentials.json", "secrets.json", "secrets.yaml",
+    "secrets.yml", "secrets.toml", "service-account.json", "master.key", "terraform.tfstate", "kubeconfig",
 ))  # fmt: skip
 _SECRET_SUFFIXES = (".env", ".p12", ".pfx", ".jks", ".keystore", ".kdbx", ".ppk", ".p8")
 _SECRET_STARTS = (".env.", ".env-", ".env_", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "client_secret")
 _SECRET_FOLDERS = (
-    "/.ssh/", "/.gnupg/", "/.aws/", "/.azure/", "/.config/gcloud/", "/.password-store/", "/library/keychains/",
-    "/.local/share/keyrings/",
+    "/.ssh/", "/.gnupg/", "/.aws/", "/.azure/", "/.config/gcloud/", "/.password-store/",
+    "/library/keychains/", "/.local/share/keyrings/",
 )  # fmt: skip
 _SECRET_ENDINGS = (
     "/.kube/config", "/.docker/config.json", "/.config/gh/hosts.yml", "/.cargo/credentials.toml",
@@ -55,8 +55,8 @@ _TELLTALES = {".pem": "PRIVATE KEY", ".key": "PRIVATE KEY", ".npmrc": "_auth"}
 
 _TEMPORARY = ("/tmp", "/var/tmp", "/var/folders", "/dev/shm")
 _SYSTEM = (
-    "bin boot dev etc home lib lib32 lib64 opt proc root sbin srv sys usr var usr/bin usr/lib usr/local usr/sbin "
-    "usr/share var/lib Applications Library System Users Windows private/etc private/var"
+    "bin boot dev etc home lib lib32 lib64 opt proc root sbin srv sys usr var usr/bin usr/lib usr/local "
+    "usr/sbin usr/share var/lib Applications Library System Users Windows private/etc private/var"
 )
 _DISKS = ("sd", "hd", "vd", "xvd", "nvme", "mmcblk", "disk", "rdisk", "mapper/", "md", "dm-", "mem")
 
@@ -140,7 +140,7 @@ class Places:
         return self._is_listed(self.project.settings.gate_allow_paths, path)
 
     def is_free(self, path: str) -> bool:
-        """Whether a path outside the workspace is temporary, the assistant's own notes or on the allow-list."""
+        """Whether a path outside the workspace is temporary, an assistant's notes or on the allow-list."""
         notes = (self._in_home(note).replace(os.sep, "/") for note in _NOTES_IN_HOME)
         slashed = path.replace(os.sep, "/").lstrip("/")
         return (
@@ -155,7 +155,9 @@ class Places:
         for folder in map(os.path.realpath, filter(None, (*named, *_TEMPORARY))):
             if is_within(folder, path) and path != folder:
                 top = os.path.join(folder, path[len(folder) + 1 :].partition(os.sep)[0])
-                if not (is_within(top, self.root) or is_within(top, self.home) or self.is_vital(folder)):
+                if not (
+                    is_within(top, self.root) or is_within(top, self.home) or folder in (self.home, os.sep)
+                ):
                     return True
         return False
 

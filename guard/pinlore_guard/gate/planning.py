@@ -7,8 +7,8 @@ from pinlore_guard.shell.model import READ, USE, Command
 from pinlore_guard.shell.plan import Plan
 
 _READ_ONLY = (
-    " cd pwd ls tree cat head tail less nl wc grep egrep rg find fd sed sort uniq cut tr diff jq stat file du df "
-    "echo printf test [ true which basename dirname realpath date whoami uname sleep xargs "
+    " cd pwd ls tree cat head tail less nl wc grep egrep rg find fd sed sort uniq cut tr diff jq stat file "
+    "du df echo printf test [ true which basename dirname realpath date whoami uname sleep xargs "
 )
 
 

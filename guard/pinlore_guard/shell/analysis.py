@@ -116,7 +116,9 @@ class Script(Plan):
         command = Command("", tuple(words), scope.cwd, env, tuple(expander.globs), gathered)
         if not redirections:
             return self.start(command, scope, stdin)
-        streams = Redirected(Call(self, scope, command, stdin), redirections)
+        streams = Redirected(
+            Call(self, scope, command._replace(words=command.words or (":",)), stdin), redirections
+        )
         return streams.finish(self.start(command, scope, streams.stdin) if words else streams.source)
 
     def start(self, command: Command, scope: Scope, stdin: Output) -> Output:

@@ -7,7 +7,7 @@ from tree_sitter import Node
 from pinlore_guard.shell.analysis import Redirected, Script, joined, split_redirections
 from pinlore_guard.shell.call import Call
 from pinlore_guard.shell.lexing import tokens
-from pinlore_guard.shell.model import FORK_BOMB, UNKNOWN, Command
+from pinlore_guard.shell.model import FORK_BOMB, UNKNOWN, Command, summary_of
 from pinlore_guard.shell.state import Output, Scope
 from pinlore_indexing.languages import language_of, parse
 
@@ -55,7 +55,7 @@ class _Walk:
                 stdin = self.visit(part, scope.copy(), stdin, trailing if part is parts[-1] else ())
             return stdin
         if trailing:
-            call = Call(self._script, scope, Command("", (), scope.cwd, {}), stdin)
+            call = Call(self._script, scope, Command("", ("{", UNKNOWN, "}"), scope.cwd, {}), stdin)
             streams = Redirected(call, split_redirections(list(trailing))[1])
             return streams.finish(self.visit(node, scope, streams.stdin))
         if kind == "function_definition":
@@ -106,9 +106,7 @@ class _Walk:
         self, body: Node, name: str, values: list[str], scope: Scope, stdin: Output, *, gathered: bool
     ) -> Output:
         if len(values) > MOST_ROUNDS:
-            from os.path import commonprefix
-
-            values = [*values[:MOST_ROUNDS], commonprefix(values) + UNKNOWN]
+            values = [*values[:MOST_ROUNDS], summary_of(values[MOST_ROUNDS:])]
         was_gathering = self._script.gathering
         self._script.gathering |= gathered
         outputs = []

@@ -70,6 +70,11 @@ def readable(text: str) -> str:
     return text.replace(DOWNLOADED, "<download>").replace(UNKNOWN, "…")
 
 
+def summary_of(paths: list[str]) -> str:
+    """One partly unknown path that stands for several."""
+    return os.path.commonprefix(paths) + UNKNOWN  # noqa: RUF071
+
+
 def program_name(word: str) -> str:
     if DOWNLOADED in word:
         return DOWNLOADED

@@ -12,6 +12,7 @@
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from pinlore_guard.shell.model import Command, program_name
 from pinlore_guard.shell.options import Options
@@ -38,8 +39,8 @@ _VALUED = {
 }
 # Each group is one word to the program.
 _SYNONYMS = {
-    "npm": "install i in ins inst add isntall; uninstall remove rm r un unlink; update up upgrade; test t tst; "
-    "run run-script; ci clean-install; -g --global; -D --save-dev",
+    "npm": "install i in ins inst add isntall; uninstall remove rm r un unlink; update up upgrade; test t "
+    "tst; run run-script; ci clean-install; -g --global; -D --save-dev",
     "pnpm": "install i; remove rm uninstall un; update up upgrade; test t; -g --global",
     "bun": "install i; add a; remove rm",
     "cargo": "build b; check c; test t; run r",
@@ -97,7 +98,7 @@ class _Arguments:
         self._synonyms = [
             group.split() for group in _SYNONYMS.get(key, _SYNONYMS.get(self._name, "")).split(";")
         ]
-        pairs = zip(arguments, arguments[1:], strict=False) if valued is None else ()
+        pairs = pairwise(arguments) if valued is None else ()
         self._perhaps_values = {word for option, word in pairs if option[:1] == "-" and "=" not in option}
 
     def satisfy(self, words: list[str]) -> bool:

@@ -7,7 +7,7 @@ from functools import cache
 
 from pinlore_guard.shell.call import Call
 from pinlore_guard.shell.lexing import tokens
-from pinlore_guard.shell.model import MOST_DEPTH, MOST_FILES, UNKNOWN, TooComplex
+from pinlore_guard.shell.model import MOST_DEPTH, MOST_FILES, UNKNOWN, TooComplex, summary_of
 from pinlore_guard.shell.options import Options
 from pinlore_guard.shell.state import Output
 
@@ -17,8 +17,8 @@ MOST_SINGLE_RUNS = 300
 Test = Callable[[str], bool]
 _RUNNERS = ("-exec", "-execdir", "-ok", "-okdir")
 _WITHOUT_VALUE = (
-    "-depth", "-d", "-xdev", "-mount", "-follow", "-noleaf", "-ls", "-quit", "-true", "-readable", "-writable",
-    "-executable", "-daystart", "-nouser", "-nogroup", "-ignore_readdir_race",
+    "-depth", "-d", "-xdev", "-mount", "-follow", "-noleaf", "-ls", "-quit", "-true", "-readable",
+    "-writable", "-executable", "-daystart", "-nouser", "-nogroup", "-ignore_readdir_race",
 )  # fmt: skip
 _XARGS_VALUES = "-I -J -n -L -P -d -a -s -E -j --max-args --max-procs --delimiter --arg-file --jobs"
 
@@ -234,7 +234,7 @@ def _run_for(call: Call, command: list[str], slot: str, items: list[str], *, tog
 
 
 def _capped(paths: list[str], most: int = MOST_FILES) -> list[str]:
-    return paths if len(paths) <= most else [*paths[:most], os.path.commonprefix(paths[most:]) + UNKNOWN]
+    return paths if len(paths) <= most else [*paths[:most], summary_of(paths[most:])]
 
 
 def _names(folder: str) -> list[str]:

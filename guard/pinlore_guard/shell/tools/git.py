@@ -17,8 +17,8 @@ READS_ONLY = (
 _ON_FILES = ("rm", "mv", "checkout", "restore", "apply", "show", "blame", "ls-files", "diff")
 _OTHERS = (
     "add am archive bisect branch bundle cherry cherry-pick clean clone commit config fetch filter-branch "
-    "filter-repo format-patch fsck gc init lfs ls-remote merge notes prune pull push rebase reflog remote reset "
-    "revert sparse-checkout stash submodule switch symbolic-ref tag update-index update-ref worktree"
+    "filter-repo format-patch fsck gc init lfs ls-remote merge notes prune pull push rebase reflog remote "
+    "reset revert sparse-checkout stash submodule switch symbolic-ref tag update-index update-ref worktree"
 )
 
 

@@ -89,7 +89,9 @@ def _scan(call: Call, code: str) -> None:
         return
     named = {found[1]: _string(found, 2) for found in re.finditer(rf"\b(\w+)\s*=\s*{_STRING}", code)}
     # Strings are matched too, so that a call quoted inside one is passed over.
-    calls = rf"\b(\w++)[\s(]{{1,9}}(?=(?:(?:my )?\$?[A-Z]?\w{{0,2}},\s*)?(?:{_STRING}|\$?(\w+))(?:\s*,\s*{_STRING})?)|{_STRING}"
+    handle = r"""(?:(?:my )?\$?\w+,\s*(?=["'][<>]))?"""  # Perl's `open` takes one first.
+    arguments = rf"{handle}(?:{_STRING}|\$?(\w+))(?:\s*,\s*{_STRING})?"
+    calls = rf"\b(\w++)[\s(]{{1,9}}(?={arguments})|{_STRING}"
     for found in re.finditer(calls, code):
         name = (found[1] or "").removesuffix("Sync")
         first, second = _string(found, 2) or named.get(found[5], ""), _string(found, 6)

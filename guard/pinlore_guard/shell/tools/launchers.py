@@ -6,8 +6,8 @@ from pinlore_guard.shell.options import Options
 from pinlore_guard.shell.state import Output
 
 _UV = (
-    "-p -w --python --from --with --with-editable --with-requirements --project --directory --package --extra "
-    "--group --env-file --index --index-url --default-index"
+    "-p -w --python --from --with --with-editable --with-requirements --project --directory --package "
+    "--extra --group --env-file --index --index-url --default-index"
 )
 _NPX = "-p -c -w --package --call --prefix --workspace --filter -F -C --dir --cwd"
 _CONDA = "-n -p --name --prefix --cwd"
@@ -54,6 +54,7 @@ def launch(call: Call) -> Output | None:
         options = Options(options.operands[1:], _LAUNCHERS.get(name, valued), in_order=True)
         given += options.given
     options.given, words = given, options.operands
+    words = words[1:] if words[:1] == ["{"] else words  # `time { ...; }`
     if name == "command" and options.has("-v", "-V"):
         return lambda: "".join(words[:1]) + "\n"
     if _LAUNCHERS[name] == _NPX and (script := options.value("-c", "--call")):

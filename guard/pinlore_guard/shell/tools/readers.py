@@ -6,8 +6,8 @@ from pinlore_guard.shell.options import Options
 from pinlore_guard.shell.state import Output
 
 _GREP_VALUES = (
-    "-e -f -m -A -B -C -d -D --regexp --file --max-count --after-context --before-context --context --include "
-    "--exclude --exclude-dir --exclude-from"
+    "-e -f -m -A -B -C -d -D --regexp --file --max-count --after-context --before-context --context "
+    "--include --exclude --exclude-dir --exclude-from"
 )
 _RIPGREP_VALUES = (
     _GREP_VALUES + " -g -t -T -r -j -M --glob --iglob --type --type-not --replace --max-depth --sort"
@@ -64,34 +64,48 @@ def grep(call: Call) -> Output:
     if not patterns and not options.has("-f", "--file", "--files"):
         patterns, files = files[:1], files[1:]
     if options.has(*_NAMES_ONLY):
-        # Any file under the folders may be named.
-        return lambda: "".join(f"{file}/{UNKNOWN}\n" if call.files.is_folder(call.path(file)) else UNKNOWN + "\n"
-                               for file in files or ["."])  # fmt: skip
+        # Any file under a folder may be named.
+        named = [f"{f}/{UNKNOWN}" if call.files.is_folder(call.path(f)) else UNKNOWN for f in files or ["."]]
+        return lambda: "\n".join(named)
+    if "grep" in call.name and options.has("-r", "-R", "--recursive"):
+        files = [*files, *_env_files_shown(call, options, patterns, files or ["."])]
     text = call.read(files)
     is_plain = all(name in ("-v", "-E", "-F", "-i", "-e") for name, _ in options.given)
     if not is_plain or len(files) > 1 or call.name not in ("grep", "egrep"):
         return call.opaque(text)
 
-    def matching() -> str:
-        from pinlore_guard.shell.tools.regexes import Unsupported, compile_pattern
+    return lambda: _matching(call, options, patterns, text())
 
-        dialect = (
-            "fixed" if options.has("-F") else "extended" if options.has("-E") or call.name == "egrep" else ""
-        )
-        try:
-            regexes = [
-                compile_pattern(pattern, dialect, ignore_case=options.has("-i")) for pattern in patterns
-            ]
-        except Unsupported:
-            return UNKNOWN
-        inverted = options.has("-v")
-        return "".join(
-            line.removesuffix("\n") + "\n"
-            for line in lines_of(text())
-            if UNKNOWN in line or any(regex.search(line.removesuffix("\n")) for regex in regexes) != inverted
-        )
 
-    return matching
+def _matching(call: Call, options: Options, patterns: list[str], text: str) -> str:
+    from pinlore_guard.shell.tools.regexes import Unsupported, compile_pattern
+
+    dialect = (
+        "fixed" if options.has("-F") else "extended" if options.has("-E") or call.name == "egrep" else ""
+    )
+    try:
+        regexes = [compile_pattern(pattern, dialect, ignore_case=options.has("-i")) for pattern in patterns]
+    except Unsupported:
+        return UNKNOWN
+    lines = (line.removesuffix("\n") for line in lines_of(text))
+    return "".join(
+        line + "\n"
+        for line in lines
+        if UNKNOWN in line or any(regex.search(line) for regex in regexes) != options.has("-v")
+    )
+
+
+def _env_files_shown(call: Call, options: Options, patterns: list[str], folders: list[str]) -> list[str]:
+    """Unlike ripgrep, `grep -r` searches ignored files too, and so can print a line of a `.env`."""
+    if options.has("--include") or any(".env" in name for name in options.values("--exclude")):
+        return []
+    files = [f"{folder}/{name}" for folder in folders for name in (".env", ".env.local")]
+    texts = {file: call.text(file) for file in files}
+    return [
+        file
+        for file, text in texts.items()
+        if text != UNKNOWN and _matching(call, options, patterns, text).strip(UNKNOWN)
+    ]
 
 
 def sort(call: Call) -> Output:

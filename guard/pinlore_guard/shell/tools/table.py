@@ -23,8 +23,8 @@ _PROGRAMS = {
     "readers.grep": "grep egrep fgrep rg ag ack",
     "readers.sort": "sort uniq",
     "readers.base64": "base64",
-    "readers.show": "less more most bat batcat nl tac rev od xxd hexdump hd strings cut paste column fold fmt "
-    "expand pr diff sdiff comm join base32 zcat zless iconv look view get-content",
+    "readers.show": "less more most bat batcat nl tac rev od xxd hexdump hd strings cut paste column fold "
+    "fmt expand pr diff sdiff comm join base32 zcat zless iconv look view get-content",
     "readers.filter_with_program": "awk gawk mawk jq yq",
     "sed.sed": "sed",
     "writers.tee": "tee sponge",
@@ -51,10 +51,10 @@ _PROGRAMS = {
     "launchers.source": "source .",
     "launchers.env": "env sudo doas cross-env",
     "launchers.with_script": "su runuser script watch flock nix-shell",
-    "launchers.launch": "command builtin exec nohup time timeout gtimeout nice ionice stdbuf setsid taskset chrt "
-    "caffeinate unbuffer strace ltrace xvfb-run busybox chronic noglob corepack dotenv direnv npx pnpx bunx uvx "
-    "npm pnpm yarn bun uv pipx poetry pdm hatch pipenv rye pixi conda mamba micromamba bundle mise asdf pyenv "
-    "doppler op coverage pinlore",
+    "launchers.launch": "command builtin exec nohup time timeout gtimeout nice ionice stdbuf setsid taskset "
+    "chrt caffeinate unbuffer strace ltrace xvfb-run busybox chronic noglob corepack dotenv direnv npx pnpx "
+    "bunx uvx npm pnpm yarn bun uv pipx poetry pdm hatch pipenv rye pixi conda mamba micromamba bundle mise "
+    "asdf pyenv doppler op coverage pinlore",
     "interpreters.interpret": "python py node nodejs deno ruby perl php lua pwsh",
 }
 _MODELS = {name: model for model, names in _PROGRAMS.items() for name in names.split()}

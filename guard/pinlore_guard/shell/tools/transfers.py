@@ -82,7 +82,10 @@ def _pack(call: Call, file: str, sources: list[str]) -> None:
 
 def _unpack(call: Call, file: str, folder: str, *, overwrites: bool) -> None:
     call.note(CREATE, call.path(os.path.join(folder, UNKNOWN)))
-    for name in _members(call.path(file)) if overwrites else ():
+    names = _members(call.path(file)) if overwrites else []
+    if not names and overwrites and (call.name == "unzip" or "--overwrite" in call.arguments):
+        call.note(REPLACE, call.path(folder))
+    for name in names:
         if os.path.isfile(call.path(os.path.join(folder, name))):
             call.write(os.path.join(folder, name), kind=REPLACE)
 

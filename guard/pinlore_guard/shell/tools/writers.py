@@ -59,7 +59,8 @@ def transfer(
         call.note(USE, source)
         if is_remote or target.startswith("/dev/std"):
             continue
-        merges = word.endswith("/.") or word == "." or (call.name == "rsync" and word.endswith("/"))
+        # A `*` that matched nothing stands for files that an earlier, unknown program will have made.
+        merges = word.endswith(("/.", "/*")) or word == "." or (call.name == "rsync" and word.endswith("/"))
         path = destination
         if into and not merges and not options.has("-T", "--no-target-directory"):
             path = os.path.join(destination, os.path.basename(word.rstrip("/")))
@@ -77,11 +78,10 @@ def _place(call: Call, source: str, path: str) -> None:
     files = call.files
     if not files.is_folder(source):
         call.note(REPLACE, path, source)
-        if source == "/dev/null" or not files.exists(source):
-            # A missing source may be one that an earlier, unknown program makes.
-            files.write(path, "" if source == "/dev/null" else UNKNOWN)
-        else:
+        if source != "/dev/null" and files.exists(source):
             files.copy(source, path)
+        elif not files.is_folder(path):
+            files.write(path, "" if source == "/dev/null" else UNKNOWN)
         return
     files.make_folder(path)
     inside = list(islice(files.files_in(source), MOST_FILES + 1))
