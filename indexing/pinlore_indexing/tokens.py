@@ -108,7 +108,7 @@ class _Stream:
             return [(node, word) for word in _leaf(kind, self.source[node.start_byte : node.end_byte])]
         children = self._significant(node, kind)
         roomy = context in _ROOMY or context.endswith("_statement")
-        if kind == "parenthesized_expression" and len(children) == 3:
+        if kind in ("parenthesized_expression", "tuple_pattern") and len(children) == 3:
             inner = children[1].type
             if inner in _OPERATORS or inner in _SELF_CONTAINED or (roomy and inner not in _COMMA_EXPRESSIONS):
                 return [(children[1], context)]
@@ -196,13 +196,10 @@ def _is_comment(kind: str) -> bool:
 def _delimit(source: bytes, string: Node) -> tuple[bytes, bytes, int, int]:
     """A string's prefix in lower case, its quote, and where the text between its quotes starts and ends."""
     start, end = string.byte_range
-    if string.child_count >= 2:
-        start, end = string.child(0).end_byte, string.child(string.child_count - 1).start_byte
-    else:
-        start, end = start + 1, end - 1
-    opening = source[string.start_byte : start].lower()
-    prefix = opening.rstrip(b"'\"`[=")
-    return prefix, opening[len(prefix) :][:1], start, end
+    opening = source[start : string.child(0).end_byte if string.child_count else start + 1].lower()
+    quotes = opening.lstrip(b"bfrtu$")
+    # The end is measured by the opening: Python's grammar takes a last escaped quote for part of the closing.
+    return opening.removesuffix(quotes), quotes[:1], start + len(opening), end - len(quotes)
 
 
 def _leaf(kind: str, text: bytes) -> list[bytes]:

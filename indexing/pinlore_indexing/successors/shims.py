@@ -1,47 +1,47 @@
-"""Old names that survive only to forward to new ones."""
+"""Old names that survive only to forward to new ones.
 
-from typing import TYPE_CHECKING
+A function that hands part of its work to a helper, fills in arguments or delegates to another object
+is still itself. A shim says that it is deprecated, or does nothing but pass on what it was given.
+"""
 
 from pinlore_indexing.symbols import Outline, Symbol
 from pinlore_indexing.tokens import words
 
-if TYPE_CHECKING:
-    from pinlore_indexing.successors.units import Unit
-
-_LONGEST_SHIM = 80
-"""Tokens, with room for a deprecation warning and a few arguments passed on."""
-_LONGEST_DEPRECATED_CLASS = 200
-_LITERALS = (b"true", b"false", b"none", b"null", b"nil")
-_CONTROL = frozenset([b"for", b"while", b"try", b"switch", b"match", b"else"])
+_LONGEST_SHIM = 100
+"""Tokens, with room for a warning and a few arguments passed on."""
+_LONGEST_CLASS = 250
+_RELAYING = frozenset((b"return", b"await", b"arguments", b"this", b"self", b"new", b'"$@"', b'""'))
+_SELVES = (b"self", b"this")
 
 
-def is_thin(outline: Outline, symbol: Symbol) -> bool:
-    """Whether a symbol has too little code to be more than a shim. Cheap, and generous."""
-    bodies = symbol.definitions[-1].bodies
-    if sum(body.descendant_count for body in bodies) > 4 * _LONGEST_DEPRECATED_CLASS:
+def looks_like_shim(outline: Outline, symbol: Symbol) -> bool:
+    """Judged by its own text alone, which is cheap."""
+    last = symbol.definitions[-1]
+    if sum(body.descendant_count for body in last.bodies) > 4 * _LONGEST_CLASS:
         return False
-    code = words(outline, bodies)
+    body = words(outline, last.bodies)
     if is_deprecated(symbol):
-        return len(code) <= (_LONGEST_DEPRECATED_CLASS if symbol.kind == "class" else _LONGEST_SHIM)
-    return len(code) <= _LONGEST_SHIM and code.count(b";") <= 2 and _CONTROL.isdisjoint(code)
-
-
-def forwards(shim: "Unit", old: "Unit", new: "Unit") -> bool:
-    """Whether `shim`, which has `old`'s name, is there only for those who still use that name for `new`.
-
-    A public function that hands its work to a private helper, or that fills in arguments, is still itself.
-    """
-    from pinlore_indexing.successors.units import code_likeness
-
-    if code_likeness(old, new) <= code_likeness(old, shim):
+        return len(body) <= (_LONGEST_CLASS if symbol.kind == "class" else _LONGEST_SHIM)
+    if symbol.kind in ("class", "type"):
+        return not any(map(_is_word, body)) and (symbol.kind == "class" or not outline.members(symbol))
+    body = [word for word in body if word not in (b"{", b"}")]
+    callee = body[: body.index(b"(")] if b"(" in body else body
+    names = [word for word in callee if _is_word(word) and word not in (b"return", b"await", b"new")]
+    through_a_field = len(names) > 2 and names[0] in _SELVES
+    if not names or through_a_field or b";" in body[:-1] or body.count(b"(") > 1:
         return False
-    if is_deprecated(shim.symbol):
-        return True
-    last = shim.symbol.definitions[-1]
-    code = words(shim.outline, last.extent if shim.family == "type" else last.bodies)
-    has_literal = any(word[:1].isdigit() or word.endswith(b'"') or word.lower() in _LITERALS for word in code)
-    is_hidden = old.symbol.public and not new.symbol.public and shim.family != "variable"
-    return new.symbol.short_name.encode() in code and not has_literal and not is_hidden
+    given = _RELAYING | set(words(outline, last.extent, last.bodies)) | {symbol.short_name.encode()}
+    return all(word in given or not _is_word(word) for word in body[len(callee) :]) and all(
+        name[:1].isalpha() or name[:1] in b"_#" for name in names
+    )
+
+
+def forwards_to(shim: Symbol, old: Symbol, new: Symbol, mentioned: set[str]) -> bool:
+    """Whether a likely shim, in which these words are `mentioned`, stands in for `old`'s successor."""
+    if is_deprecated(shim):
+        return new.short_name in mentioned or "super" in mentioned
+    is_helper = old.public and not new.public and shim.kind in ("function", "method")
+    return new.short_name in mentioned and not is_helper
 
 
 def is_deprecated(symbol: Symbol) -> bool:
@@ -49,3 +49,8 @@ def is_deprecated(symbol: Symbol) -> bool:
     comment = (above.text or b"") if above and above.is_extra else b""
     said = symbol.text.lower() + comment.decode(errors="replace").lower()
     return "deprecat" in said or "obsolete" in said
+
+
+def _is_word(token: bytes) -> bool:
+    """A name or a literal, as against punctuation."""
+    return token[:1].isalnum() or token[:1] in b"_#\"'" or not token.isascii()

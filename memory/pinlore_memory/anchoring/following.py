@@ -14,7 +14,7 @@ from pinlore_indexing.successors.change import Change
 from pinlore_indexing.successors.comparing import Comparisons
 from pinlore_indexing.successors.files import trace_folder
 from pinlore_indexing.successors.matching import Matcher, Trace
-from pinlore_indexing.successors.units import WORD, Unit, is_built
+from pinlore_indexing.successors.units import WORD, Unit, code_likeness, is_built
 from pinlore_memory.anchoring.baselines import Baselines
 from pinlore_memory.anchoring.searching import Searcher
 from pinlore_memory.model import Anchor, split_target
@@ -78,12 +78,19 @@ class Follower:
         if not (was and left):
             return None
         old, shim = Unit(anchor.path, then, was), Unit(anchor.path, now, left)
-        mentioned = set(WORD.findall(shim.text)) - set(WORD.findall(old.text))
-        if not mentioned or (shim.family == old.family == "variable" and len(shim.code) > 6):
+        mentioned = set(WORD.findall(shim.text))
+        hints = mentioned - set(WORD.findall(old.text))
+        if (
+            not hints
+            or shim.code == old.code
+            or (shims.looks_like_shim(then, was) and old.family == shim.family and was.kind != "class")
+        ):
             return None
-        matcher = self._comparisons.symbols_near(baseline.commit, anchor.path, {*mentioned, was.short_name})
+        matcher = self._comparisons.symbols_near(baseline.commit, anchor.path, {*hints, was.short_name})
         new = matcher.successor(matcher.change.gone.by_target.get(old.target, old))
-        return new.target if new and shims.forwards(shim, old, new) else None
+        if not new or code_likeness(old, new) <= code_likeness(old, shim):
+            return None
+        return new.target if shims.forwards_to(left, was, new.symbol, mentioned) else None
 
     def _along_history(self, anchor: Anchor) -> tuple[Trace, _Departure | None]:
         """The end of the trail, and the departure that it began with, if git has one."""

@@ -97,11 +97,11 @@ class Placer:
     def _may_be_shim(self, anchor: Anchor, placement: Placement) -> bool:
         if not anchor.symbol or not placement.changed:
             return False
-        from pinlore_indexing.successors.shims import is_thin
+        from pinlore_indexing.successors.shims import looks_like_shim
 
         parsed = self.sources.outline(anchor.path)
         symbol = parsed and parsed.find(anchor.symbol)
-        return bool(parsed and symbol and is_thin(parsed, symbol))
+        return bool(parsed and symbol and looks_like_shim(parsed, symbol))
 
     def _where_it_was(self, anchor: Anchor, saved: Placement | None) -> Placement | None:
         """Code that was followed stays followed while it is edited in its new place."""
