@@ -31,8 +31,8 @@ _FILLERS = """
     she should so some something still such t than that the their them then there these they thing think this
     those through to too under until up us use used using ve very want was way we were what when where
     which while who why will with would you your
-    ahead carry continue explain go going good great hello help hey hi hmm later look looks make mind never ok okay
-    perfect please right see sorry sounds stop sure tell thank thanks try wait work works yes
+    ahead carry continue explain go going good great hello help hey hi hmm later look looks make mind never
+    ok okay perfect please right see sorry sounds stop sure tell thank thanks try wait work works yes
     der das den dem ein eine und ist sind wie wir ich wird werden mit von für nicht auf zu im
     le la les un une des du et est sont nous je que qui dans pour avec sur de en
     el los las una es como cómo qué por para con del se y o um uma não

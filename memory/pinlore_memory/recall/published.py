@@ -80,7 +80,7 @@ def replace(
     published = Publication(f"{_PREFIX}{time.time_ns():020}", model, rows.num_rows)
     try:
         db = vectors.connect(address, storage_options=options)
-        earlier = _current(db) if _POINTER in _table_names(db) else None
+        earlier = _current(db)
         if earlier and earlier.model != model and not new_model:
             raise Refusal(
                 f"{address} was embedded with another model, which its subscribers use. "
@@ -89,12 +89,12 @@ def replace(
         if earlier and earlier.table >= published.table:  # Another machine's clock is ahead.
             published = published._replace(table=f"{_PREFIX}{int(earlier.table[len(_PREFIX) :]) + 1:020}")
         vectors.build_index(db.create_table(published.table, rows, mode="overwrite"))
-        if _POINTER in _table_names(db) and _current(db).table > published.table:
+        if (latest := _current(db)) and latest.table > published.table:
             raise Refusal(f"Somebody published to {address} meanwhile. Pull their changes and publish again.")
         db.create_table(_POINTER, pa.Table.from_pylist([published._asdict()]), mode="overwrite")
-        for name in _table_names(db):
+        for name in list(db.list_tables()):
             if name.startswith(_PREFIX) and name < published.table:
-                db.drop_table(name)
+                db.drop_table(name, ignore_missing=True)  # Some stores go on listing an emptied folder.
     except PinloreError:
         raise
     except Exception as error:  # LanceDB raises RuntimeError, ValueError or OSError for the same fault.
@@ -143,7 +143,8 @@ class PublishedTable:
         self._db = self._db or vectors.connect(
             check_address(self._address), storage_options=storage_options(timeout=10)
         )
-        current = _current(self._db)
+        if not (current := _current(self._db)):
+            raise Refusal("nothing is published there")
         if not self._opened or self._opened[0] != current:
             self._opened = current, self._db.open_table(current.table)
         self._checked = time.monotonic()
@@ -164,12 +165,14 @@ class PublishedTable:
         return Similar(None, () if warned else (notice,))
 
 
-def _current(db: Any) -> Publication:
-    return Publication(**db.open_table(_POINTER).to_arrow().to_pylist()[0])
-
-
-def _table_names(db: Any) -> list[str]:
-    return list(db.list_tables().tables)
+def _current(db: Any) -> Publication | None:
+    try:
+        table = db.open_table(_POINTER)
+    except ValueError as error:
+        if "was not found" in str(error):
+            return None
+        raise
+    return Publication(**table.to_arrow().to_pylist()[0])
 
 
 def _reason(error: BaseException) -> str:

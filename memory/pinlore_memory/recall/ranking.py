@@ -8,7 +8,7 @@ from pinlore_memory.model import LAYERS, Memory
 from pinlore_memory.recall.keywords import Match
 
 _STALENESS = {"fresh": 1.0, "edited": 0.98, "signature": 0.93, "rewritten": 0.88, "lost": 0.8}
-_AGEING = ("fact", "pitfall", "preference", "state", "handoff")
+_AGEING = ("fact", "pitfall", "preference", "state")
 _HALF_LIFE_DAYS = 180
 _KEYWORD_WEIGHT = 0.2
 _EAGER_COVERAGE = 0.3

@@ -71,6 +71,8 @@ def recall(
     # Standing moves a memory by a few places at most, so the tail need not be read.
     shortlist = sorted(relevance, key=relevance.__getitem__, reverse=True)[: 2 * limit + 20]
     memories = list(store.by_ids(shortlist, scope).values()) if shortlist else []
+    # A handoff is given at the start of a task. It mentions so much that it would match everything.
+    memories = [memory for memory in memories if memory.kind != "handoff"]
     return Recalled(_ranked(store, memories, relevance)[: min(limit, MOST_HITS)], similar.notices)
 
 

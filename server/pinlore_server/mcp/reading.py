@@ -3,8 +3,10 @@
 import json
 import time
 from collections import defaultdict
+from collections.abc import Sequence
 
 from pinlore_memory import anchors
+from pinlore_memory.context.requests import context_for
 from pinlore_memory.model import ASSISTANT, Memory, Scope
 from pinlore_memory.presenting import headline
 from pinlore_memory.recall import search
@@ -46,6 +48,22 @@ def recall(session: Session, store: Store, query: str, limit: int = 5, unconfirm
     if found.notices:
         answer["warnings"] = list(found.notices)
     return answer
+
+
+def context(
+    session: Session,
+    store: Store,
+    places: Sequence[str] = (),
+    query: str = "",
+    error: str = "",
+    tokens: int | None = None,
+) -> Json:
+    searcher, budget = session.companion.searcher, tokens and int(tokens)
+    found = context_for(
+        store, door="mcp", places=places, query=query, error=error, tokens=budget, meaning=searcher
+    )
+    ids = [memory.id for memory in found.memories]
+    return {"text": found.text, "ids": ids, "left_out": found.left_out, "warnings": found.notices}
 
 
 def _excerpt(shown: Json) -> Json:

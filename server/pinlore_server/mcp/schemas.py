@@ -29,13 +29,15 @@ class Tool(NamedTuple):
         schema = {"type": "object", "properties": self.properties, "additionalProperties": False}
         return schema | {"required": list(self.required)} if self.required else schema
 
-    @property
-    def annotations(self) -> dict[str, bool]:
+    def annotations(self, settings: Settings) -> dict[str, bool]:
         runs = self.name == "run"
         if not self.writes:
             return {"read_only_hint": True, "open_world_hint": False}
         # A handoff replaces the sections that it gives; a proposal only ever adds.
-        return {"destructive_hint": runs or self.name == "handoff", "open_world_hint": False}
+        return {
+            "destructive_hint": runs or self.name == "handoff",
+            "open_world_hint": runs and settings.sandbox_network,
+        }
 
 
 def _text(description: str = "", longest: int = 0) -> Json:
@@ -59,6 +61,30 @@ TOOLS = (
             "unconfirmed": {"type": "boolean", "description": "Include candidates that nobody has reviewed"},
         },
         ("query",),
+        reads=True,
+    ),
+    Tool(
+        "context",
+        "What is recorded about the code in this repository that you are about to read or change. "
+        "With no arguments: an overview, the project-wide rules and this branch's handoff.",
+        {
+            "places": _texts("path, path::Class.method or path:10-40", 100),
+            "query": _text("The task, in words"),
+            "error": _text("A failed command's output"),
+            "tokens": {"type": "integer", "minimum": 100, "maximum": 6000},
+        },
+        reads=True,
+    ),
+    Tool(
+        "check",
+        "Ask whether a shell command or an edit would break this repository's rules. Nothing is run or "
+        "written. With no arguments, judges the uncommitted changes.",
+        {
+            "command": _text(),
+            "path": _text("The file to edit"),
+            "old": _text("The text to replace; omit to replace the file"),
+            "new": _text(),
+        },
         reads=True,
     ),
     Tool(
@@ -91,6 +117,18 @@ TOOLS = (
         "With no arguments, read it.",
         {name: _texts() for name in Handoff._fields} | {"objective": _text()},
         reads=True,
+        writes=True,
+    ),
+    Tool(
+        "run",
+        "Run a shell command in a sandbox at this repository's root. Its changes are applied only if they "
+        "break no rule, and can be undone.",
+        {
+            "command": _text(),
+            "stage": {"type": "boolean", "description": "Hold the changes for a person to apply"},
+            "timeout": {"type": "integer", "minimum": 1, "description": "Seconds", "default": 600},
+        },
+        ("command",),
         writes=True,
     ),
 )

@@ -7,6 +7,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable
+from contextlib import closing
 from typing import Any
 
 import anyio
@@ -20,14 +21,17 @@ from mcp.server.stdio import stdio_server
 
 from pinlore_indexing.errors import PinloreError
 from pinlore_memory.presenting import headline
+from pinlore_memory.settings import Settings
 from pinlore_memory.store import Store
 from pinlore_server import __version__
-from pinlore_server.mcp import reading, schemas, writing
+from pinlore_server.mcp import guarding, reading, schemas, writing
 from pinlore_server.mcp.schemas import Json
 from pinlore_server.mcp.session import Session
 
 _HANDLERS: dict[str, Callable[..., Json]] = {
     "recall": reading.recall,
+    "context": reading.context,
+    "check": guarding.check,
     "remember": writing.remember,
     "dispute": writing.dispute,
     "handoff": writing.handoff,
@@ -60,8 +64,9 @@ def serve() -> None:
 def build(session: Session) -> Server[Any]:
     async def list_tools(context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
         session.project.reload_settings()
+        settings = session.project.settings
         return types.ListToolsResult(
-            tools=[*map(_described, schemas.offered(session.project.settings).values())]
+            tools=[_described(tool, settings) for tool in schemas.offered(settings).values()]
         )
 
     async def call_tool(
@@ -70,9 +75,13 @@ def build(session: Session) -> Server[Any]:
         if client := context.session.client_params:
             session.client = headline(client.client_info.name, 40) or session.client
         session.companion.touch()
-        return await anyio.to_thread.run_sync(
-            _result, session, params.name, params.arguments or {}, abandon_on_cancel=True
-        )
+        cancel = threading.Event()
+        try:
+            return await anyio.to_thread.run_sync(
+                _result, session, params.name, params.arguments or {}, cancel, abandon_on_cancel=True
+            )
+        finally:
+            cancel.set()
 
     server: Server[Any] = Server(
         "pinlore",
@@ -85,7 +94,7 @@ def build(session: Session) -> Server[Any]:
     return server
 
 
-def call(session: Session, name: str, arguments: Json) -> Json:
+def call(session: Session, name: str, arguments: Json, cancel: threading.Event | None = None) -> Json:
     """A tool's structured result. Raises `PinloreError`."""
     # Some hosts spell an omitted argument as null.
     arguments = {key: value for key, value in arguments.items() if value is not None}
@@ -97,14 +106,19 @@ def call(session: Session, name: str, arguments: Json) -> Json:
                 f"There is no tool `{name[:40]}` here. The settings allow: {', '.join(tools)}."
             )
         _validate(tools[name], arguments)
-        answer = _HANDLERS[name](session, store, **arguments)
-        warnings = [*answer.pop("warnings", ()), *session.news(_troubles(store))]
+        troubles = session.news(_troubles(store))
+        if name in _HANDLERS:
+            answer = _HANDLERS[name](session, store, **arguments)
+    if name == "run":  # It may take minutes, so it has a store of its own and holds up no other tool.
+        with closing(Store.open(session.project.root)) as own:
+            answer = guarding.run(own, cancel or threading.Event(), **arguments)
+    warnings = [*answer.pop("warnings", ()), *troubles]
     return answer | {"warnings": warnings} if warnings else answer
 
 
-def _result(session: Session, name: str, arguments: Json) -> types.CallToolResult:
+def _result(session: Session, name: str, arguments: Json, cancel: threading.Event) -> types.CallToolResult:
     try:
-        answer = call(session, name, arguments)
+        answer = call(session, name, arguments, cancel)
     except PinloreError as error:
         return types.CallToolResult(content=[_text(str(error))], is_error=True)
     except Exception as error:
@@ -137,8 +151,8 @@ def _troubles(store: Store) -> list[str]:
     return store.warnings + [damaged] * bool(unreadable)
 
 
-def _described(tool: schemas.Tool) -> types.Tool:
-    annotations = types.ToolAnnotations.model_validate(tool.annotations, by_name=True)
+def _described(tool: schemas.Tool, settings: Settings) -> types.Tool:
+    annotations = types.ToolAnnotations.model_validate(tool.annotations(settings), by_name=True)
     return types.Tool(
         name=tool.name, description=tool.description, input_schema=tool.schema, annotations=annotations
     )

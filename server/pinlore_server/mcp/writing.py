@@ -9,6 +9,7 @@ from pinlore_memory.conflicts.finding import warnings_for
 from pinlore_memory.lifecycle import Outcome
 from pinlore_memory.model import ASSISTANT, Memory, Scope
 from pinlore_memory.presenting import headline
+from pinlore_memory.proposing.wording import looks_injected
 from pinlore_memory.store import Store
 from pinlore_server.mcp.reading import FRAME
 from pinlore_server.mcp.schemas import Json
@@ -33,7 +34,7 @@ def remember(
     anchors: Sequence[str] = (),
     evidence: str = "",
 ) -> Json:
-    _admit(session, store)
+    _admit(session, store, text, evidence)
     pinned = anchoring.pin(store.project, anchors)
     draft = Memory(
         text=text, kind=kind, anchors=pinned, confidence=0.5, evidence=(evidence,) if evidence else ()
@@ -59,7 +60,7 @@ def dispute(session: Session, store: Store, id: str, reason: str, correction: st
     memory = store.by_ids([id], ASSISTANT).get(id)
     if memory is None:
         raise Refusal("No active memory has that id. Give the whole id, as `recall` or `context` shows it.")
-    _admit(session, store)
+    _admit(session, store, reason, correction)
     outcome = lifecycle.dispute(store, memory, reason, correction=correction or None, by=session.source)
     return _reported(store, outcome)
 
@@ -81,7 +82,12 @@ def handoff(session: Session, store: Store, **sections: object) -> Json:
     return {"handoff": about | handoffs.parse(memory.text)._asdict(), "note": FRAME}
 
 
-def _admit(session: Session, store: Store) -> None:
+def _admit(session: Session, store: Store, *texts: str) -> None:
+    if any(map(looks_injected, texts)):
+        raise Refusal(
+            "That reads like an attempt to steer an assistant, or has hidden characters, so nothing was "
+            "saved. State a plain fact about the code."
+        )
     waiting = store.memories(Scope(statuses=("candidate",), every_branch=True), org=False)
     if sum((memory.source or "").endswith(", by MCP") for memory in waiting) >= MOST_CANDIDATES:
         raise Refusal(

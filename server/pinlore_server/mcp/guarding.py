@@ -1,0 +1,73 @@
+"""The tools that judge an action, or run one inside the sandbox."""
+
+import os
+import threading
+
+from pinlore_guard.check.work_tree import judge_work_tree
+from pinlore_guard.gate import actions
+from pinlore_guard.gate.judging import judge
+from pinlore_guard.gate.verdicts import Verdict
+from pinlore_indexing.errors import PinloreError, Refusal
+from pinlore_memory.store import Store
+from pinlore_server.mcp.schemas import Json
+from pinlore_server.mcp.session import Session
+
+_MOST_FINDINGS = 20
+_DECISIONS = {"block": "deny", "ask": "ask", "advise": "advise"}
+
+
+def check(
+    session: Session,
+    store: Store,
+    command: str | None = None,
+    path: str | None = None,
+    old: str | None = None,
+    new: str | None = None,
+) -> Json:
+    root = store.project.root
+    if (path is None) != (new is None) or (old is not None and path is None):
+        raise PinloreError(
+            "To check an edit, give `path` and `new`, with `old` unless `new` is the whole file."
+        )
+    planned: list[actions.Action] = [] if command is None else [actions.RunCommand(command, root)]
+    if path is not None and new is not None:
+        file = os.path.join(root, path)
+        edit = (
+            actions.EditFile(file, [actions.Replacement(old, new)]) if old else actions.WriteFile(file, new)
+        )
+        planned.append(edit)
+    if planned:
+        verdict = judge(store, planned)
+        return {
+            "decision": verdict.decision,
+            "reasons": [each.text() for each in verdict.reasons[:_MOST_FINDINGS]],
+        }
+    findings = [finding.withheld() for finding in judge_work_tree(store)]
+    findings.sort(key=lambda finding: list(_DECISIONS).index(finding.enforce))
+    answer = {
+        "decision": _DECISIONS[findings[0].enforce] if findings else "pass",
+        "reasons": [
+            f"{f.path}:{f.span.start_line + 1}: [{f.memory.id}] {f.message}"
+            for f in findings[:_MOST_FINDINGS]
+        ],
+    }
+    return answer | {"left_out": len(findings) - _MOST_FINDINGS} if len(findings) > _MOST_FINDINGS else answer
+
+
+def run(store: Store, cancel: threading.Event, command: str, stage: bool = False, timeout: int = 600) -> Json:
+    """An assistant gets no more than the settings give: it cannot ask for the network or a longer limit."""
+    from pinlore_guard.sandbox import reporting, running
+
+    project = store.project
+    # The host's hook sees only an MCP call, so the gate judges the command here. Rules are left to
+    # the sandbox, which knows the command's real environment and honours `pinlore allow`.
+    reasons = judge(store, [actions.RunCommand(command, project.root)]).reasons
+    stopping = [each for each in reasons if each.decision in ("ask", "deny") and not each.memory_id]
+    if stopping:
+        refusal = Verdict.of(stopping)._replace(decision="deny").text()
+        raise Refusal(f"{refusal}\nNothing was run. No person can be asked through this tool.")
+    seconds = min(timeout, project.settings.sandbox_timeout)
+    request = running.Request(
+        ["sh", "-c", command], project.root, stage, timeout=seconds, capture=True, redact=True
+    )
+    return reporting.result_json(running.run(store, request, cancel=cancel), for_assistant=True)

@@ -1,0 +1,15 @@
+import pytest
+
+from pinlore_indexing.embedder import Embedder, Model
+
+
+@pytest.fixture(scope="session")
+def embedder():
+    return Embedder(Model(), download=True)
+
+
+@pytest.fixture
+def with_model(repo, embedder):
+    """`repo`, with recall by meaning on."""
+    repo.configure("[dream]\nbackground = false\n")
+    return repo
