@@ -1,0 +1,106 @@
+"""`pinlore install` and `pinlore uninstall`."""
+
+import difflib
+from typing import Annotated
+
+import typer
+
+from pinlore_indexing.errors import PinloreError
+from pinlore_memory.project import Project
+from pinlore_memory.secrets import redact
+from pinlore_server.cli import terminal
+from pinlore_server.cli.common import Json, shown_path
+from pinlore_server.install.assistants import Installation, found_clients
+from pinlore_server.install.clients import CLIENTS
+
+_NAMES = (*CLIENTS, "git")
+_STYLES = {"+": "green", "-": "red", "@": "dim"}
+
+ClientName = Annotated[
+    str,
+    typer.Argument(
+        metavar="CLIENT", help=f"One of: {', '.join(_NAMES)}.", autocompletion=lambda: list(_NAMES)
+    ),
+]
+User = Annotated[bool, typer.Option("--user", help="In your own settings, for every project.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the changes, and make none.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
+
+
+def install(
+    client: ClientName, user: User = False, dry_run: DryRun = False, yes: Yes = False, as_json: Json = False
+) -> None:
+    """Add Pinlore's hooks and MCP server to an assistant's settings, or its check to git's commit hook."""
+    _change(
+        Project.find(), _known(client), user=user, remove=False, dry_run=dry_run, yes=yes, as_json=as_json
+    )
+
+
+def uninstall(
+    client: ClientName, user: User = False, dry_run: DryRun = False, yes: Yes = False, as_json: Json = False
+) -> None:
+    """Take out what `install` added, and nothing else."""
+    _change(Project.find(), _known(client), user=user, remove=True, dry_run=dry_run, yes=yes, as_json=as_json)
+
+
+def offer_install(project: Project, *, yes: bool = False) -> list[str]:
+    """For `init`: offer it for each assistant that is found. Returns those that were wired up."""
+    installed = []
+    for client in found_clients(project):
+        if not yes and not terminal.interactive():
+            terminal.say(f"Found {client.title}. Wire it up with `pinlore install {client.name}`.")
+        elif yes or terminal.agree(
+            f"Found {client.title}. Add Pinlore's hooks and MCP server?", default=True
+        ):
+            try:
+                _change(
+                    project, client.name, user=False, remove=False, dry_run=False, yes=True, as_json=False
+                )
+                installed.append(client.name)
+            except PinloreError as error:
+                terminal.warn(str(error))
+    return installed
+
+
+def _known(name: str) -> str:
+    name = name.strip().lower()
+    if name not in _NAMES:
+        near = difflib.get_close_matches(name, _NAMES, 1)
+        hint = f"Did you mean `{near[0]}`?" if near else f"Choose one of: {', '.join(_NAMES)}."
+        raise PinloreError(f"There is no client `{name[:40]}`. {hint}")
+    return name
+
+
+def _change(
+    project: Project, name: str, *, user: bool, remove: bool, dry_run: bool, yes: bool, as_json: bool
+) -> None:
+    installation = Installation(project, CLIENTS[name], user=user, remove=remove)
+    diffs = {each.file: _diff(each.before, each.text) for each in installation.changed}
+    if not as_json:
+        _show(project, diffs)
+        if diffs and not (dry_run or yes) and terminal.interactive():
+            dry_run = not terminal.agree("Make these changes?", default=True)
+    if not dry_run:
+        installation.apply()
+    next_step = "" if remove else CLIENTS[name].trust
+    if as_json:
+        changes = [{"file": file, "diff": "\n".join(lines)} for file, lines in diffs.items()]
+        terminal.print_json({"client": name, "applied": not dry_run, "changes": changes, "next": next_step})
+    elif dry_run:
+        terminal.say("Nothing was changed.")
+    else:
+        done = ("Uninstalled", "Not installed") if remove else ("Installed", "Already installed")
+        terminal.say((done[not diffs], "green"), f" for {name}. {next_step}".rstrip())
+
+
+def _diff(before: str | None, after: str | None) -> list[str]:
+    lines = difflib.unified_diff((before or "").splitlines(), (after or "").splitlines(), n=1, lineterm="")
+    return [redact(line) for line in list(lines)[2:]]  # Settings often hold keys.
+
+
+def _show(project: Project, diffs: dict[str, list[str]]) -> None:
+    for file, lines in diffs.items():
+        terminal.say((shown_path(project, file), "bold"))
+        for line in lines:
+            terminal.say((line, _STYLES.get(line[0], "")))
+        terminal.say()

@@ -1,0 +1,1 @@
+"""Wiring Pinlore into assistants and git, and taking it out again."""

@@ -1,0 +1,105 @@
+"""Installing Pinlore's hooks and MCP server for an assistant, and undoing exactly that."""
+
+import json
+import os
+import shutil
+
+from pinlore_indexing import disk
+from pinlore_indexing.errors import PinloreError, Refusal
+from pinlore_memory.project import Project
+from pinlore_server.install import launching
+from pinlore_server.install.clients import CLIENTS, Client
+from pinlore_server.install.settings_files import SettingsFile
+
+
+class Installation:
+    """Every change, worked out before any is made, so that one malformed file leaves all untouched."""
+
+    def __init__(self, project: Project, client: Client, *, user: bool = False, remove: bool = False) -> None:
+        """For the project, or for all of the `user`'s. Raises `PinloreError`."""
+        self._project, self._client, self._remove = project, client, remove
+        self._root = None if user else project.root
+        self._receipt_file = os.path.join(project.home if user else project.private_dir, "installed.json")
+        self._receipt = _read_receipt(self._receipt_file)
+        self._files: dict[str, SettingsFile] = {}
+        # Only a file that is never shared may name a path on this machine.
+        executable = None if remove or (project.repository and not user) else launching.own_executable()
+        entries = {} if remove else {event: client.hook_entry(event, executable) for event in client.events}
+        self._file(client.hooks_file(self._root), versioned=client.is_flat).set_hooks(client, entries)
+        for file in client.server_files(self._root):
+            if not remove:
+                self._file(file).set_server(launching.server_command(executable))
+            elif not any(file in other.server_files(self._root) for other in self._others()):
+                self._file(file).set_server(None)
+
+    @property
+    def changed(self) -> list[SettingsFile]:
+        return [file for file in self._files.values() if file.text != file.before]
+
+    def apply(self) -> None:
+        for settings in self.changed:
+            try:
+                self._write(settings)
+            except OSError as error:
+                raise PinloreError(f"Cannot write {settings.file} ({error.strerror}). Check it.") from error
+        receipt = {file: empties for file, empties in self._receipt.items() if empties}
+        if receipt:
+            disk.write_atomically(self._receipt_file, json.dumps(receipt).encode())
+        else:
+            disk.remove(self._receipt_file)
+        if self._root and not (self._remove and self._others()):
+            launching.record_executable(self._project, None if self._remove else launching.own_executable())
+
+    def _write(self, settings: SettingsFile) -> None:
+        real = os.path.realpath(settings.file)
+        if (data := settings.data) is not None:
+            return disk.write_atomically(real, data)
+        disk.remove(real)
+        folder = os.path.dirname(real)
+        while self._root and folder != self._root and not os.listdir(folder):
+            os.rmdir(folder)
+            folder = os.path.dirname(folder)
+        return None
+
+    def _file(self, file: str, *, versioned: bool = False) -> SettingsFile:
+        if self._root and self._project.relative(file) is None:
+            raise Refusal(
+                f"{file} links out of the project, so it is left alone. Use a real file, or `--user`."
+            )
+        if file not in self._files:
+            name = os.path.relpath(file, self._root) if self._root else file
+            self._files[file] = SettingsFile(file, self._receipt.setdefault(name, {}), versioned=versioned)
+        return self._files[file]
+
+    def _others(self) -> list[Client]:
+        return [
+            other for other in CLIENTS.values() if other != self._client and is_installed(other, self._root)
+        ]
+
+
+def is_installed(client: Client, root: str | None) -> bool:
+    """In a project's settings, or without a root in the user's."""
+    file = client.hooks_file(root)
+    try:
+        return os.path.exists(file) and bool(SettingsFile(file).hook_commands(client))
+    except PinloreError:
+        return False
+
+
+def found_clients(project: Project) -> list[Client]:
+    """The assistants that this project or user seems to work with, and that Pinlore is not wired into."""
+    return [
+        client
+        for client in CLIENTS.values()
+        if shutil.which(client.program)
+        or os.path.isdir(client.folder())
+        or any(os.path.exists(os.path.join(project.root, sign)) for sign in (client.home[1], *client.signs))
+        if not is_installed(client, project.root) and not is_installed(client, None)
+    ]
+
+
+def _read_receipt(file: str) -> dict[str, dict[str, str]]:
+    try:
+        return {name: dict(empties) for name, empties in json.loads(disk.read_text(file, 2**20)).items()}
+    except (OSError, ValueError, TypeError, AttributeError, disk.UnreadableFile):
+        return {}

@@ -1,0 +1,112 @@
+"""Whether the hooks are installed, can run, and really do."""
+
+import os
+import time
+from collections import Counter
+
+from pinlore_indexing.errors import PinloreError
+from pinlore_memory.model import Health
+from pinlore_memory.project import Project
+from pinlore_server.hooks.events import MOMENTS
+from pinlore_server.hooks.firing import last_fired
+from pinlore_server.install import launching
+from pinlore_server.install.assistants import found_clients
+from pinlore_server.install.clients import CLIENTS, Client
+from pinlore_server.install.settings_files import SettingsFile
+
+_SWITCHES = ((("disableAllHooks",), True), (("hooksConfig", "enabled"), False))
+_MOMENT_NAMES = {"before": "before a tool", "after": "after a tool", "compact": "compaction"}
+
+
+def health(project: Project) -> list[Health]:
+    lines = [line for client in CLIENTS.values() if (line := _installed(project, client))]
+    named = {line.name for line in lines}
+    lines += [
+        Health(_name(client), "note", "Not installed.", f"Run `pinlore install {client.name}`.")
+        for client in found_clients(project)
+        if _name(client) not in named
+    ]
+    none = Health("Assistants", "note", "No hooks are installed.", "Run `pinlore install CLIENT`.")
+    return (lines or [none]) + _failures(project)
+
+
+def gate_problem(project: Project) -> str:
+    """Why hooks that are installed cannot run; empty if nothing is known to stop them."""
+    lines = (_installed(project, client) for client in CLIENTS.values())
+    return next((f"{line.detail} {line.remedy}" for line in lines if line and line.state == "error"), "")
+
+
+def _installed(project: Project, client: Client) -> Health | None:
+    lines = [line for root in (project.root, None) if (line := _check(project, client, root))]
+    return min(lines, key=lambda line: line.state == "error", default=None)
+
+
+def _check(project: Project, client: Client, root: str | None) -> Health | None:
+    file, name = client.hooks_file(root), _name(client)
+    again = f"Run `pinlore install {client.name}{'' if root else ' --user'}`."
+    off = f"The gate is off for {client.title}:"
+    if not os.path.exists(file) or (root and project.relative(file) is None):
+        return None
+    try:
+        settings = SettingsFile(file)
+    except PinloreError:
+        has_fired = bool(last_fired(project, client.name))
+        return Health(
+            name, "error" if has_fired else "warning", f"{off} {file} is malformed.", "Fix that file."
+        )
+    if not (commands := settings.hook_commands(client)):
+        return None
+    if not launching.executable_for(project, next(iter(commands.values()))):
+        return Health(name, "error", f"{off} its hooks cannot find a `pinlore` that runs.", again)
+    if switch := _switched_off(project, client, settings):
+        return Health(name, "error", f"{off} hooks are switched off by {switch}.", "Remove that setting.")
+    if missing := [event for event in client.events if event not in commands]:
+        is_gate = any(client.events[event] == "before" for event in missing)
+        detail = f"{off + ' ' if is_gate else ''}{file} has no hook for {', '.join(missing)}."
+        return Health(name, "error" if is_gate else "warning", detail, again)
+    if not (fired := last_fired(project, client.name)):
+        return Health(name, "warning", "Installed, but no hook has fired here yet.", client.trust)
+    times = (f"{_MOMENT_NAMES.get(moment, moment)} {_ago(fired.get(moment))}" for moment in MOMENTS)
+    return Health(name, "ok", f"Last fired: {', '.join(times)}.")
+
+
+def _switched_off(project: Project, client: Client, settings: SettingsFile) -> str:
+    files = [settings]
+    local = os.path.join(project.root, ".claude", "settings.local.json")
+    if client.name == "claude-code" and project.relative(local):
+        try:
+            files.append(SettingsFile(local))
+        except PinloreError:
+            pass
+    found = (
+        f"`{'.'.join(key)}` in {f.file}" for f in files for key, off in _SWITCHES if f.value(*key) is off
+    )
+    return next(found, "")
+
+
+def _failures(project: Project) -> list[Health]:
+    entries = project.audit.read(time.time() - 86400)
+    counts = Counter(
+        str(entry["failure"]) for entry in entries if entry["event"] == "hook" and "failure" in entry
+    )
+    if not counts:
+        return []
+    causes = ", ".join(f"{cause} ({count})" for cause, count in counts.most_common(3))
+    remedy = (
+        "Run `pinlore reindex`. If it lasts, start the assistant with PINLORE_DEBUG=1 and report the trace."
+    )
+    return [Health("Hook failures", "warning", f"In the last day: {causes}.", remedy)]
+
+
+def _name(client: Client) -> str:
+    return f"{client.title} hooks"
+
+
+def _ago(moment: float | None) -> str:
+    if moment is None:
+        return "never"
+    seconds = max(time.time() - moment, 0)
+    for length, unit in ((86400, "d"), (3600, "h"), (60, "min")):
+        if seconds >= length:
+            return f"{int(seconds // length)} {unit} ago"
+    return "just now"

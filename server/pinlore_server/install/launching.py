@@ -1,0 +1,91 @@
+"""The commands by which a host starts Pinlore.
+
+A project's settings are committed, so theirs name no path, and do nothing where Pinlore is not installed.
+One that is not on the host's PATH is found through the clone's own git configuration.
+"""
+
+import json
+import os
+import shlex
+import shutil
+import sys
+
+from pinlore_indexing import git
+from pinlore_indexing.errors import PinloreError
+from pinlore_memory.project import Project
+
+GIT_KEY = "pinlore.executable"
+
+_FIND = f"$(command -v pinlore || git config --local {GIT_KEY} 2>/dev/null)"
+_MISSING = "Pinlore is not installed here, so the rules in .pinlore/ are not enforced."
+
+
+def own_executable() -> str:
+    """The `pinlore` command of this installation."""
+    for folder in (os.path.dirname(sys.argv[0]), os.path.dirname(sys.executable), None):
+        if folder != "" and (found := shutil.which("pinlore", path=folder)):
+            return os.path.abspath(found)
+    raise PinloreError("Cannot find the `pinlore` command. Put its folder on PATH, then try again.")
+
+
+def hook_command(client: str, executable: str | None, *, announces: bool = False) -> str:
+    """For a POSIX shell. It exits 0 whatever happens, since some hosts block on any failure.
+
+    `executable` is None in a shared file. One that `announces` tells the user when Pinlore is missing.
+    """
+    otherwise = f"echo {shlex.quote(json.dumps({'systemMessage': _MISSING}))}" if announces else "true"
+    found = shlex.quote(executable) if executable else _FIND
+    return f'p={found}; [ -x "$p" ] && "$p" hook {client} || {otherwise}'
+
+
+def powershell_command(client: str, executable: str | None) -> str:
+    name = "'" + executable.replace("'", "''") + "'" if executable else "pinlore"
+    return f"if (Get-Command {name} -ErrorAction SilentlyContinue) {{ & {name} hook {client} }}; exit 0"
+
+
+def server_command(executable: str | None) -> list[str]:
+    if executable or shutil.which("pinlore") or sys.platform == "win32":
+        return [executable or "pinlore", "mcp"]
+    return ["sh", "-c", f'exec "{_FIND}" mcp']
+
+
+def is_hook_command(command: object, client: str) -> bool:
+    """Also true of one that a person typed, or that an earlier release wrote."""
+    return isinstance(command, str) and "pinlore" in command.lower() and f" hook {client}" in command
+
+
+def executable_for(project: Project, command: str) -> str | None:
+    """The program that a hook's command would start, if it can start."""
+    if GIT_KEY in command or not command.startswith("p="):
+        found = shutil.which("pinlore") or recorded_executable(project)
+    else:
+        found = shlex.split(command.partition("; [ -x")[0])[0].removeprefix("p=")
+    return found if found and _can_start(found) else None
+
+
+def recorded_executable(project: Project) -> str | None:
+    return git.output(project.root, "config", "--local", GIT_KEY) if project.repository else None
+
+
+def record_executable(project: Project, executable: str | None) -> None:
+    if project.repository and recorded_executable(project) != executable:
+        git.run(
+            project.root,
+            "config",
+            "--local",
+            *([GIT_KEY, executable] if executable else ["--unset", GIT_KEY]),
+        )
+
+
+def _can_start(file: str) -> bool:
+    """A script whose Python has been removed is still executable."""
+    try:
+        with open(file, "rb") as script:
+            first = os.fsdecode(script.readline(1000)).strip()
+    except OSError:
+        return False
+    interpreter = first[2:].strip()
+    is_orphan = first.startswith("#!") and not any(
+        map(os.path.exists, (interpreter, interpreter.partition(" ")[0]))
+    )
+    return os.access(file, os.X_OK) and not is_orphan

@@ -1,0 +1,181 @@
+"""A host's settings file: read as it was saved, and changed only in Pinlore's own entries."""
+
+import os
+from collections.abc import Iterator
+from typing import Any, TypeGuard
+
+import tomlkit
+
+from pinlore_indexing import disk
+from pinlore_indexing.errors import PinloreError
+from pinlore_server.install.clients import Client, Json
+from pinlore_server.install.json_text import JsonText, Path
+from pinlore_server.install.launching import is_hook_command
+
+_LARGEST_FILE = 64 * 2**20
+_MARKS = {b"\xef\xbb\xbf": "utf-8", b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be", b"": "utf-8"}
+_SERVER = "pinlore"
+
+
+class SettingsFile:
+    """`empties` has the source of each container that was there, empty, before Pinlore filled it."""
+
+    def __init__(self, file: str, empties: dict[str, str] | None = None, *, versioned: bool = False) -> None:
+        self.file = file
+        self.empties = {} if empties is None else empties
+        self._skeleton = '{\n  "version": 1\n}\n' if versioned else "{}\n"
+        try:
+            data = disk.read_bytes(file, _LARGEST_FILE) if os.path.lexists(file) else None
+            self._mark = next(mark for mark in _MARKS if (data or b"").startswith(mark))
+            self.before = None if data is None else data[len(self._mark) :].decode(_MARKS[self._mark])
+            self.text = self.before
+            self._toml() if file.endswith(".toml") else self._json()
+        except (OSError, ValueError, RecursionError) as error:
+            raise self._unusable(str(error)) from None
+
+    @property
+    def data(self) -> bytes | None:
+        """What the file should now hold; None if it should not exist."""
+        return None if self.text is None else self._mark + self.text.encode(_MARKS[self._mark])
+
+    def value(self, *path: str) -> Any:
+        return self._json().get(path)
+
+    def hook_commands(self, client: Client) -> dict[str, str]:
+        """Pinlore's command for each event that has one."""
+        json = self._json()
+        return {str(path[1]): _command(json.get(path)) for path in _handlers(json, client)}
+
+    def set_hooks(self, client: Client, entries: dict[str, Json]) -> None:
+        """Leave exactly these entries of Pinlore's, by event."""
+        json = self._json()
+        ours = list(_handlers(json, client))
+        events = [path[1] for path in ours]
+        right = [p[1] for p in ours if events.count(p[1]) == 1 and json.get(p[:3]) == entries.get(str(p[1]))]
+        for path in reversed(ours):
+            if path[1] not in right:
+                is_alone = len(path) > 3 and len(json.get(path[:4])) == 1
+                self._remove(json, path[:3] if is_alone else path)
+        for event, entry in entries.items():
+            if event not in right:
+                self._add(json, ("hooks", event), None, entry)
+
+    def set_server(self, command: list[str] | None) -> None:
+        """Add the MCP server, or with None remove it. An entry that works is left as a person has it."""
+        entry = command and {"command": command[0], "args": command[1:]}
+        if self.file.endswith(".toml"):
+            return self._set_toml_server(entry or None)
+        json = self._json()
+        path = ("servers" if self._is_for("mcp.json", ".vscode") else "mcpServers", _SERVER)
+        found = json.get(path)
+        if found is None and entry:
+            self._add(json, path[:1], _SERVER, entry)
+        elif _is_ours(found) and (not entry or _is_dead(found)):
+            self._remove(json, path)
+            if entry:
+                self._add(json, path[:1], _SERVER, found | entry)
+        return None
+
+    def _add(self, json: JsonText, path: Path, key: str | None, value: object) -> None:
+        if not json.get(()) or json.get(()) == JsonText(self._skeleton).get(()):
+            self._note_empty((), self.text)
+        for depth in range(1, len(path) + 1):
+            wanted: object = [] if depth == len(path) and key is None else {}
+            if path[depth - 1] not in json.get(path[: depth - 1]):
+                json.add(path[: depth - 1], str(path[depth - 1]), wanted)
+            elif type(json.get(path[:depth])) is not type(wanted):
+                shape = "a list" if wanted == [] else "an object"
+                raise self._unusable(f"`{'.'.join(map(str, path[:depth]))}` is not {shape}")
+            elif not json.get(path[:depth]):
+                self._note_empty(path[:depth], json.source(path[:depth]))
+        json.add(path, key, value)
+        self.text = json.text
+
+    def _remove(self, json: JsonText, path: Path) -> None:
+        """With the containers that it leaves empty, unless they were there before."""
+        json.remove(path)
+        while (path := path[:-1]) and not json.get(path):
+            if source := self.empties.pop(_key(path), None):
+                json.replace_source(path, source)
+                break
+            json.remove(path)
+        self.text = json.text
+        if "".join(json.text.split()) in ("{}", "".join(self._skeleton.split())):
+            self.text = self.empties.pop("", None)
+
+    def _note_empty(self, path: Path, source: str | None) -> None:
+        if source is not None and "/" not in source:
+            self.empties[_key(path)] = source
+
+    def _set_toml_server(self, entry: Json | None) -> None:
+        text, found = self.text or "", self._toml().unwrap().get("mcp_servers", {})
+        if not isinstance(found, dict):
+            raise self._unusable("`mcp_servers` is not a table")
+        newline = "\r\n" if "\r\n" in text else "\n"
+        if _is_ours(own := found.get(_SERVER)) and (not entry or _is_dead(own)):
+            block = _toml_block(own, newline)
+            if block in text:
+                text = text.replace(newline + block, "").replace(block, "")
+            else:  # A person has changed it.
+                document = self._toml()
+                del document["mcp_servers"][_SERVER]
+                text = document.as_string()
+            self.text, entry = text or self.empties.pop("", None), entry and own | entry
+        elif own is not None:
+            return
+        if entry:
+            self._note_empty((), self.text if self.text == "" else None)
+            self.text = text + newline * bool(text) + _toml_block(entry, newline)
+            try:
+                self._toml()
+            except ValueError:
+                raise self._unusable("`mcp_servers` is an inline table, which cannot be added to") from None
+
+    def _json(self) -> JsonText:
+        comments = self._is_for("settings.json", ".gemini") or self._is_for("mcp.json", ".vscode")
+        return JsonText(self.text if self.text and self.text.strip() else self._skeleton, comments=comments)
+
+    def _toml(self) -> Any:
+        return tomlkit.parse(self.text or "")
+
+    def _is_for(self, name: str, folder: str) -> bool:
+        return self.file.replace(os.sep, "/").endswith(f"/{folder}/{name}")
+
+    def _unusable(self, cause: str) -> PinloreError:
+        return PinloreError(
+            f"Cannot use {self.file}: {cause}. Nothing was changed. Fix that file, then try again."
+        )
+
+
+def _handlers(json: JsonText, client: Client) -> Iterator[Path]:
+    """Where Pinlore's commands are, whether listed under an event or in a group there."""
+    events = json.get(("hooks",))
+    for event, entries in events.items() if isinstance(events, dict) else ():
+        for index, entry in enumerate(entries if isinstance(entries, list) else ()):
+            group = entry.get("hooks") if isinstance(entry, dict) else None
+            if is_hook_command(_command(entry), client.name):
+                yield ("hooks", event, index)
+            for inner, handler in enumerate(group if isinstance(group, list) else ()):
+                if is_hook_command(_command(handler), client.name):
+                    yield ("hooks", event, index, "hooks", inner)
+
+
+def _command(handler: object) -> str:
+    return str(handler.get("command") or handler.get("bash") or "") if isinstance(handler, dict) else ""
+
+
+def _is_ours(server: object) -> TypeGuard[Json]:
+    return isinstance(server, dict) and "pinlore" in f"{server.get('command')} {server.get('args')}".lower()
+
+
+def _is_dead(server: Json) -> bool:
+    command = str(server.get("command"))
+    return os.path.isabs(command) and not os.path.exists(command)
+
+
+def _toml_block(entry: Json, newline: str) -> str:
+    return tomlkit.dumps({"mcp_servers": {_SERVER: entry}}).replace("\n", newline)
+
+
+def _key(path: Path) -> str:
+    return ".".join(map(str, path))
