@@ -10,7 +10,7 @@ def built(tmp_path_factory):
 
 
 @pytest.fixture
-def shop(built, monkeypatch):
+def shared(built, monkeypatch):
     """The shared project, for tests that leave it as it is."""
     if "shop" not in built:
         built["shop"] = Shop.build(built["base"] / "My Work" / "café")
@@ -24,6 +24,6 @@ def shop(built, monkeypatch):
 
 
 @pytest.fixture
-def own_shop(shop, tmp_path):
+def shop(shared, tmp_path):
     """A copy, for tests that change it."""
-    return shop.copy(tmp_path.resolve() / "shop")
+    return shared.copy(tmp_path.resolve() / "shop")

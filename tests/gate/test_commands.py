@@ -20,10 +20,10 @@ def read_table():
 
 
 @pytest.mark.parametrize(("heading", "cases"), read_table().items(), ids=list(read_table()))
-def test_spellings_and_look_alikes(shop, heading, cases):
+def test_spellings_and_look_alikes(shared, heading, cases):
     assert {expected for _, expected in cases} == {heading, "pass"}
-    status = shop.git("status", "--porcelain", "--ignored")
-    outcomes = [(command, shop.outcome(command), expected) for command, expected in cases]
+    status = shared.git("status", "--porcelain", "--ignored")
+    outcomes = [(command, shared.outcome(command), expected) for command, expected in cases]
     wrong = [f"{command!r}: {outcome}" for command, outcome, expected in outcomes if outcome != expected]
     assert not wrong, "\n".join(wrong)
-    assert shop.git("status", "--porcelain", "--ignored") == status
+    assert shared.git("status", "--porcelain", "--ignored") == status

@@ -44,8 +44,8 @@ CLASSES = {
             "git config unset|remove-section pinlore*",
         ),
     ),
-    "forbidden": ActionClass("deny", "The settings forbid it.", "Do without it, or ask the user to run it."),
-    "needs-approval": ActionClass("ask", "The settings ask for approval.", "Tell the user why it is needed."),
+    "deny": ActionClass("deny", "The settings forbid it.", "Do without it, or ask the user to run it."),
+    "ask": ActionClass("ask", "The settings ask for approval.", "Tell the user why it is needed."),
     "discard-work": ActionClass(
         "ask",
         "It deletes or discards work.",
@@ -159,7 +159,7 @@ CLASSES = {
 
 def reason(name: str, subject: str) -> Reason:
     """The reason that a class gives. One that the settings made up asks."""
-    known = CLASSES.get(name, CLASSES["needs-approval"])
+    known = CLASSES.get(name, CLASSES["ask"])
     decision = "deny" if known.standard == "deny" else "ask"
     return Reason(name, decision, subject, known.why, known.instead, approvable=decision == "ask")
 

@@ -33,10 +33,10 @@ _GOVERNING = (
 
 
 def judge_commands(commands: Sequence[Command], settings: Settings) -> Iterator[Reason]:
-    names = {command.name for command in commands}
-    chosen = [(name, pattern) for name, known in CLASSES.items() for pattern in known.patterns]
-    # A quick sieve: most patterns are about programs that this command does not name.
-    chosen = [(n, p) for n, p in chosen if any(name.partition(".")[0] in p for name in names)]
+    words = {word for command in commands for word in (command.name.partition(".")[0], *command.words[1:])}
+    chosen = [
+        (name, each) for name, known in CLASSES.items() for each in known.patterns if _is_near(each, words)
+    ]
     for name, pattern in (*chosen, *settings.gate_classes):
         if applies(name, settings.gate_profile):
             for command in patterns.find(pattern, commands):
@@ -45,6 +45,13 @@ def judge_commands(commands: Sequence[Command], settings: Settings) -> Iterator[
     for command in commands:
         if name := _own_command(command):
             yield _reason(name, command)
+
+
+def _is_near(pattern: str, words: set[str]) -> bool:
+    """A quick sieve: most patterns name a program, or a git command, that is not there."""
+    first, _, rest = pattern.partition(" ")
+    named = rest.partition(" ")[0] if first == "git" and rest[0] != "-" else first
+    return "=" in first or not words.isdisjoint(named.split("|"))
 
 
 def _reason(name: str, command: Command) -> Reason:

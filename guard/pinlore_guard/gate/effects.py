@@ -65,7 +65,7 @@ def _read(effect: Effect, places: Places) -> tuple[str, str] | None:
     if not known_folder(path) or path.startswith(_NOT_FILES):
         return None
     if places.is_secret(path):
-        return None if places.is_allowed(path) else ("secret-file", "reads")
+        return None if places.is_allowed_secret(path) else ("secret-file", "reads")
     is_strict = places.project.settings.gate_profile == "strict"
     if is_strict and places.relative(path) is None and not places.is_free(path):
         return "read-outside", "reads"

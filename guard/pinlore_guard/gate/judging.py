@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from pinlore_guard.gate.actions import Action
+from pinlore_guard.gate.actions import Action, ApplyPatch, RunCommand
 from pinlore_guard.gate.classes import applies, reason
 from pinlore_guard.gate.planning import only_reads, plans_of
-from pinlore_guard.gate.sessions import Session
+from pinlore_guard.gate.sessions import Session, digest
 from pinlore_guard.gate.verdicts import Reason, Verdict
 from pinlore_guard.shell.model import DOWNLOADED, READ, REVERT, USE
 from pinlore_guard.shell.plan import Plan
@@ -45,14 +45,28 @@ def judge(store: Store, actions: Sequence[Action], session: str = "", can_ask: b
         return verdict
     from pinlore_guard.gate import approvals, watch
 
-    is_approved = False
-    if verdict.decision in ("ask", "deny") and all(reason.approvable for reason in verdict.reasons):
-        if is_approved := approvals.spend(store.project, actions, verdict):
-            verdict = Verdict(changes=verdict.changes)
-        else:
-            verdict = verdict._replace(token=approvals.request(store.project, actions, verdict))
+    is_approvable = verdict.decision in ("ask", "deny") and all(each.approvable for each in verdict.reasons)
+    is_approved = is_approvable and _is_approved(store.project, state, actions, verdict)
+    if is_approved:
+        verdict = Verdict(changes=verdict.changes)
+    elif is_approvable:
+        verdict = verdict._replace(token=approvals.request(store.project, actions, verdict))
     watch.before_tool(store, state, actions, plans, verdict, is_approved=is_approved)
     return verdict
+
+
+def _is_approved(project: Project, session: Session, actions: Sequence[Action], verdict: Verdict) -> bool:
+    """A patch sent through the shell can come twice, as the command and then as itself. One approval does."""
+    from pinlore_guard.gate import approvals
+
+    result = digest(repr(verdict.changes))
+    if isinstance(actions[0], ApplyPatch) and session.facts("patches").get(result):
+        return session.note("patches", {result: ""})
+    if not approvals.spend(project, actions, verdict):
+        return False
+    if isinstance(actions[0], RunCommand) and verdict.changes and "*** Begin Patch" in actions[0].command:
+        session.note("patches", {result: "approved"})
+    return True
 
 
 def _class_reasons(store: Store, plan: Plan, session: Session) -> list[Reason]:

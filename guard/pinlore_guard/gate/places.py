@@ -52,6 +52,8 @@ _SECRET_ENDINGS = (
 _PUBLIC_IN_SECRET_FOLDERS = ("config", "known_hosts", "authorized_keys")
 # These are secret or not by what they hold.
 _TELLTALES = {".pem": "PRIVATE KEY", ".key": "PRIVATE KEY", ".npmrc": "_auth"}
+_SIEVE_NAMES = _SECRET_NAMES.union("".join(_SECRET_FOLDERS + _SECRET_ENDINGS).split("/"))
+_SIEVE_SUFFIXES = (*_SECRET_SUFFIXES, *_TELLTALES)
 
 _TEMPORARY = ("/tmp", "/var/tmp", "/var/folders", "/dev/shm")
 _SYSTEM = (
@@ -78,6 +80,12 @@ def is_secret_name(path: str, extra: Sequence[str] = ()) -> bool:
     if name.startswith(_SECRET_STARTS):
         return not name.endswith(_CODE_SUFFIXES)
     return name in _SECRET_NAMES or name.endswith(_SECRET_SUFFIXES) or lower.endswith(_SECRET_ENDINGS)
+
+
+def may_be_secret(name: str) -> bool:
+    """A quick sieve for whole trees: whether this file or folder name can play a part in a secret's path."""
+    name = name.lower()
+    return name in _SIEVE_NAMES or name.startswith(_SECRET_STARTS) or name.endswith(_SIEVE_SUFFIXES)
 
 
 def is_own_path(path: str) -> bool:
@@ -136,8 +144,13 @@ class Places:
         from_top = os.path.splitdrive(path)[1].replace(os.sep, "/").strip("/")
         return is_within(path, self.home) or f" {from_top} " in f" {_SYSTEM} " or not from_top
 
-    def is_allowed(self, path: str) -> bool:
-        return self._is_listed(self.project.settings.gate_allow_paths, path)
+    def is_allowed_secret(self, path: str) -> bool:
+        """The allow-list must name the secret file or folder: allowing `~` does not open `~/.ssh`."""
+        around = os.path.dirname(path)
+        while self.is_secret(around) and around != os.path.dirname(around):
+            around = os.path.dirname(around)
+        allowed = ([pattern] for pattern in self.project.settings.gate_allow_paths)
+        return any(self._is_listed(one, path) and not self._is_listed(one, around) for one in allowed)
 
     def is_free(self, path: str) -> bool:
         """Whether a path outside the workspace is temporary, an assistant's notes or on the allow-list."""
@@ -145,7 +158,7 @@ class Places:
         slashed = path.replace(os.sep, "/").lstrip("/")
         return (
             self.is_temporary(path)
-            or self.is_allowed(path)
+            or self._is_listed(self.project.settings.gate_allow_paths, path)
             or any(globs.covers(note.lstrip("/"), slashed) for note in notes)
         )
 

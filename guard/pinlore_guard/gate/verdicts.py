@@ -1,6 +1,6 @@
 """What the gate answers. It never grants a permission: at best it has nothing to say."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from pinlore_memory.model import Memory
@@ -46,7 +46,7 @@ class Verdict(NamedTuple):
     """The strictest first."""
     token: str | None = None
     """What `pinlore allow` takes to let this one action through."""
-    changes: "Sequence[Change]" = ()
+    changes: tuple["Change", ...] = ()
     """The changes to the workspace's files that could be worked out, whether or not they are guarded."""
 
     @classmethod

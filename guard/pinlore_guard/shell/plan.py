@@ -52,8 +52,12 @@ class Files:
         path = os.path.join(cwd, word)
         if word.startswith(UNKNOWN) or path.startswith(UNKNOWN) or len(path) > 4096 or "\0" in path:
             return UNKNOWN
-        if path.startswith(("/dev/", "/proc/")):
-            return os.path.normpath(path)
+        if not path.isascii():  # Half a surrogate pair cannot be in a name; hosts write U+FFFD for it.
+            path = "".join(
+                "\ufffd" if "\ud800" <= c < "\udc80" or "\udd00" <= c <= "\udfff" else c for c in path
+            )
+        if os.path.normpath(path).startswith(("/dev/fd/", "/dev/std", "/proc/self/")):
+            return os.path.normpath(path)  # Resolved, these would name this process's own files.
         folder, name = os.path.split(path)
         if not follow and name not in ("", ".", ".."):
             return os.path.join(self.resolve(cwd, folder), name)

@@ -206,4 +206,4 @@ def _expand_braces(word: str) -> list[str]:
             width = len(group[1]) if group[1].startswith("0") else 1
             parts = [str(number).zfill(width) for number in range(low, high + 1)[: MOST_FILES + 1]]
         pending += [option[: group.start()] + part + option[group.end() :] for part in reversed(parts)]
-    return done
+    return list(dict.fromkeys(done))

@@ -109,7 +109,8 @@ class _Follower:
             case ast.JoinedStr(parts):
                 return _bounded("".join(_text(self._value(part)) for part in parts))
             case ast.FormattedValue(inner, -1, None):
-                return self._value(inner)
+                value = self._value(inner)
+                return str(value) if isinstance(value, int) and abs(value) < 2**64 else value
             case ast.Subscript(owner, ast.Constant(int(index))):
                 values = self._value(owner)
                 return values[index] if isinstance(values, list) and index < len(values) else UNKNOWN
