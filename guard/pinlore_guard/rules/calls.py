@@ -55,7 +55,7 @@ _LONGEST_NAME = 12
 
 
 def name_steps(name: str) -> Steps:
-    """A forbidden name as people write it: `os.system`, `println!`, `new Date()`, `.unwrap()`, `console.*`."""
+    """A name as people write it: `os.system`, `println!`, `new Date()`, `.unwrap()`, `console.*`."""
     name = name.strip().removeprefix("new ").removeprefix("node:").removesuffix("()").rstrip("!")
     return ("*",) * name.startswith((".", "->")) + steps_of(name.replace("$", ""))
 

@@ -17,6 +17,7 @@ Steps = tuple[str, ...]
 
 _SOURCE_ROOTS = ("src", "lib", "app")
 _INDEX_FILES = ("index", "__init__", "mod", "init")
+_LOADERS = ("require", "require_relative", "load", "source", ".")
 _DECLARATION_WORDS = node_types("import use using static global pub extern function const ; . :: \\")
 
 
@@ -217,9 +218,8 @@ def _loader_call(outline: Outline, path: str, node: Node) -> Iterator[Import]:
         yield Import(
             steps_of(name), node, naming.text(statement.children[0]) if statement and is_bound else ""
         )
-    elif name and loader in ("require", "require_relative", "load", "source", "."):
-        if not node.child_by_field_name("receiver"):
-            yield from _file(path, f"./{name}" if loader == "require_relative" else name, node)
+    elif name and loader in _LOADERS and not node.child_by_field_name("receiver"):
+        yield from _file(path, f"./{name}" if loader == "require_relative" else name, node)
 
 
 def _file(path: str, name: str, node: Node) -> Iterator[Import]:

@@ -1,0 +1,111 @@
+"""`pinlore check`: the work tree, the staged change, or a branch against its base."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pinlore_guard.check import changes
+from pinlore_guard.check.comparison import Comparison
+from pinlore_guard.check.recorded import recorded_at, recorded_on_disk
+from pinlore_guard.check.weakening import Weakenings
+from pinlore_guard.findings import Finding
+from pinlore_guard.rules.in_force import exceptions_to
+from pinlore_guard.rules.judging import in_order
+from pinlore_indexing import git
+from pinlore_indexing.errors import PinloreError
+from pinlore_memory.model import Problem
+from pinlore_memory.project import Project
+from pinlore_memory.store import Store
+
+
+class Report(NamedTuple):
+    findings: list[Finding]
+    unreadable: list[Problem]
+    """Records that could not be read. Any of them may be a rule, so they fail the check."""
+    files: int
+    rules: int
+    accepted: Sequence[Finding] = ()
+    """The changes to rules that `accept` let through."""
+
+    def passes(self, *, strict: bool) -> bool:
+        return not self.unreadable and not any(strict or each.enforce == "block" for each in self.findings)
+
+
+def check_work_tree(store: Store) -> Report:
+    project, rules = store.project, store.rules()
+    comparison = Comparison(store, changes.head_of(project), changes.uncommitted_paths(project))
+    findings = comparison.judge(rules, exceptions_to(store, rules))
+    return Report(findings, _unreadable(store), len(comparison.paths), len(rules))
+
+
+def check_staged(store: Store) -> Report:
+    """By the project's rules as they are staged, so that a re-pin counts only if it is in the commit."""
+    project = store.project
+    head = changes.head_of(project)
+    comparison = Comparison(store, head, changes.staged_paths(project, head), staged=True)
+    recorded = recorded_at(project, changes.INDEX, set(comparison.paths))
+    staged = recorded.in_force(project, [store.branch])
+    # A rule that was never added to git holds all the same.
+    tracked = {m.id for m in recorded.memories + (recorded_at(project, head).memories if head else [])}
+    others = [m for m in store.rules() if m.layer != "project" or m.id not in tracked]
+    rules = others + [memory for memory in staged if memory.is_rule]
+    exceptions = [m for m in exceptions_to(store, rules) if m.layer != "project" or m.id not in tracked]
+    problems = [each for each in _unreadable(store) if not each.file.startswith(project.memories_dir)]
+    problems += [each for each in recorded.problems if each.fatal]
+    return Report(comparison.judge(rules, exceptions + staged), problems, len(comparison.paths), len(rules))
+
+
+def check_branch(store: Store, base: str, accept: Sequence[str] = ()) -> Report:
+    """Everything since the branch left `base`, committed or not, by its own rules and by the base's."""
+    project, own = store.project, store.rules()
+    tip, fork = _tip_and_fork(project, base)
+    paths = changes.paths_between(project, fork, "HEAD") + changes.uncommitted_paths(project)
+    comparison = Comparison(store, fork, paths)
+    branches = [store.branch, *(base.split("/", n)[-1] for n in range(base.count("/") + 1))]
+    at_tip = recorded_at(project, tip)
+    at_fork = at_tip if fork == tip else recorded_at(project, fork)
+    standing = at_tip.in_force(project, branches)
+    inherited = [memory for memory in standing if memory.is_rule]
+
+    # What the base added or retired since the fork is not the branch's doing.
+    ids = {memory.id for memory in inherited}
+    weakenings = Weakenings(project, fork, at_fork, recorded_on_disk(store))
+    shared = [m for m in at_fork.in_force(project, branches) if m.is_rule and m.id in ids]
+    loosened = list(filter(None, map(weakenings.of, shared)))
+    accepted = _accepted_ids(accept, loosened)
+
+    findings = [each for each in loosened if each.memory.id not in accepted]
+    findings += comparison.judge(own, exceptions_to(store, own))
+    unchanged = {memory.revision for memory in own} if not loosened else set()
+    findings += comparison.judge(
+        [m for m in inherited if m.id not in accepted and m.revision not in unchanged], standing
+    )
+    waved = [each for each in loosened if each.memory.id in accepted]
+    count = len(ids | {memory.id for memory in own})
+    return Report(in_order(findings), _unreadable(store), len(comparison.paths), count, waved)
+
+
+def _tip_and_fork(project: Project, base: str) -> tuple[str, str]:
+    changes.head_of(project)
+    tip = git.output(
+        project.root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{base}^{{commit}}"
+    )
+    if not tip:
+        raise PinloreError(f"Git knows no `{base}` here. Fetch it, or name it as in `origin/main`.")
+    if not (fork := git.output(project.root, "merge-base", tip, "HEAD")):
+        raise PinloreError(
+            f"This branch and `{base}` have no commit in common here. In a shallow clone, fetch the history "
+            "with `git fetch --unshallow` (on GitHub, `fetch-depth: 0`)."
+        )
+    return tip, fork
+
+
+def _accepted_ids(accept: Sequence[str], loosened: list[Finding]) -> set[str]:
+    """An id may be shortened, as in every command, while it still names one rule."""
+    ids = {each.memory.id for each in loosened}
+    typed = [word.lower() for each in accept for word in each.replace(",", " ").split()]
+    meant = [[word] if word in ids else [id for id in ids if id.startswith(word)] for word in typed]
+    return {found[0] for found in meant if len(found) == 1}
+
+
+def _unreadable(store: Store) -> list[Problem]:
+    return [problem for problem in store.problems() if problem.fatal and not problem.file.endswith(".toml")]

@@ -1,0 +1,59 @@
+"""Two states of a repository, judged by some rules."""
+
+import os
+from collections.abc import Iterable, Sequence
+
+from pinlore_guard.check import changes
+from pinlore_guard.findings import OPAQUE, Change, Finding
+from pinlore_guard.rules.in_force import Placements, assemble, follow
+from pinlore_guard.rules.judging import judge
+from pinlore_guard.rules.model import is_about_code
+from pinlore_memory.model import Memory
+from pinlore_memory.store import Store
+
+
+class Comparison:
+    """A commit (None before the first) against the work tree or the index, over the paths that differ."""
+
+    def __init__(self, store: Store, old: str | None, paths: Iterable[str], *, staged: bool = False) -> None:
+        self.store, self.project = store, store.project
+        self.old, self.paths, self.staged = old, sorted(set(paths)), staged
+
+    def judge(self, memories: Iterable[Memory], exceptions: Sequence[Memory]) -> list[Finding]:
+        memories = [memory for memory in memories if is_about_code(memory)]
+        if not (memories and self.paths):
+            return []
+        now = follow(self.store, memories, far=True)
+        rules = assemble(self.project, memories, [now, self._earlier(memories, now)], exceptions)
+        paths = [path for path in self.paths if rules.cover(path)]
+        before = changes.texts_at(self.project, self.old, paths)
+        if self.staged:
+            after = changes.texts_at(self.project, changes.INDEX, paths)
+        else:
+            after = changes.texts_on_disk(self.project, paths)
+        merged = self._merged_in(paths, after)
+        found = [Change(path, before.get(path), after.get(path)) for path in paths if path not in merged]
+        return judge(rules._replace(committed=before.get), found)
+
+    def _earlier(self, memories: list[Memory], now: Placements) -> Placements:
+        """Where code was before the change, if it had left its anchor already."""
+        from pinlore_guard.rules.versions import Version
+
+        away = [anchor for anchor, placement in now.items() if placement.resolved != anchor.target]
+        homes = changes.texts_at(self.project, self.old, {anchor.path for anchor in away})
+        gone = {a for a in away if not Version(a.path, homes.get(a.path), a.symbol).exists}
+        if not gone:
+            return {}
+        before = changes.texts_at(self.project, self.old, self.paths)
+        buffers = {path: text for path in self.paths if not (text := before.get(path, "")).startswith(OPAQUE)}
+        return follow(self.store, [m for m in memories if not gone.isdisjoint(m.anchors)], buffers, far=True)
+
+    def _merged_in(self, paths: list[str], after: dict[str, str]) -> set[str]:
+        """In the middle of a merge, what comes unchanged from the other side is not this commit's doing."""
+        repository = self.project.repository
+        if not (repository and os.path.exists(os.path.join(repository.git_dir, "MERGE_HEAD"))):
+            return set()
+        if self.old != repository.head():
+            return set()
+        theirs = changes.texts_at(self.project, "MERGE_HEAD", paths)
+        return {path for path in paths if theirs.get(path) == after.get(path)}

@@ -1,0 +1,72 @@
+"""The project's rules as a commit or the index records them, whatever the work tree says."""
+
+import os
+import re
+from collections.abc import Container
+from typing import NamedTuple
+
+from pinlore_guard.check.changes import INDEX
+from pinlore_indexing import disk, git, globs
+from pinlore_memory import dates, records
+from pinlore_memory.catalog import decode
+from pinlore_memory.model import Memory, Problem
+from pinlore_memory.project import MEMORIES, Project, plain_remote
+from pinlore_memory.store import Store
+
+_MAY_MATTER = re.compile(r"(?i)protect|forbid|require|failed|supersedes|exception")
+
+
+class Recorded(NamedTuple):
+    memories: list[Memory]
+    """At least the rules, and the memories that replace one or make an exception, of any status."""
+    problems: list[Problem]
+
+    def in_force(self, project: Project, branches: Container[str | None]) -> list[Memory]:
+        return [
+            memory
+            for memory in self.memories
+            if memory.status == "active"
+            and (memory.expires or "9999") >= dates.today()
+            and (memory.branch is None or memory.branch in branches)
+            and _applies(project, memory)
+            and not self.successor_of(memory)
+        ]
+
+    def successor_of(self, old: Memory) -> Memory | None:
+        newer = (
+            m for m in self.memories if old.id in m.supersedes and m.id != old.id and m.branch == old.branch
+        )
+        return next((memory for memory in newer if memory.status in ("active", "superseded")), None)
+
+
+def recorded_at(project: Project, revision: str, also: Container[str] = ()) -> Recorded:
+    """Of thousands of records only those that may matter are parsed, and those at the paths in `also`."""
+    listing = ("ls-files", "-z", "--stage") if revision == INDEX else ("ls-tree", "-z", "-r", revision)
+    objects = {}
+    for entry in git.paths(project.root, *listing, "--", MEMORIES):
+        fields, _, path = entry.partition("\t")
+        if records.is_record_name(path.rpartition("/")[2]) and "/." not in path:
+            objects[path] = fields.split()[1 if revision == INDEX else 2]
+    blobs = git.read_blobs(project.root, objects.values())
+    found = Recorded([], [])
+    for path, name in objects.items():
+        file, data = os.path.join(project.root, *path.split("/")), blobs.get(name)
+        if data is None or len(data) > records.LARGEST_RECORD:
+            why = "is not in this clone. Fetch it" if data is None else "is too large. Shorten it"
+            found.problems.append(Problem(file, 1, f"This record {why}.", fatal=True))
+        elif _MAY_MATTER.search(text := disk.decode(data)) or path in also:
+            memory, problems = records.parse(text, file)
+            found.memories.extend([memory] if memory else [])
+            found.problems.extend(problems)
+    return found
+
+
+def recorded_on_disk(store: Store) -> Recorded:
+    """The work tree's, even those that no longer apply to this project or are no longer rules."""
+    rows = store.local.query("SELECT data, recorded_status FROM memories WHERE layer = 'project'")
+    return Recorded([decode(*row) for row in rows], [])
+
+
+def _applies(project: Project, memory: Memory) -> bool:
+    patterns = [plain_remote(pattern) for pattern in memory.applies_to]
+    return not patterns or any(globs.covers(each, remote) for each in patterns for remote in project.remotes)

@@ -1,0 +1,124 @@
+"""The words of a piece of code that need not parse, such as one side of a diff's hunk.
+
+Layout, comments, docstrings, imports, quote style and grouping punctuation leave no trace.
+"""
+
+import re
+from bisect import bisect_right
+from functools import cache
+from itertools import accumulate
+from typing import NamedTuple
+
+from pinlore_indexing.languages import language_of, node_types
+
+KEYWORDS = node_types(
+    "and as assert async await break case catch class const continue def defer del do elif else end except "
+    "false finally fn for from func function if in is lambda let local match mut new nil none not null of or "
+    "pass raise return self switch then this throw true try typeof undefined unless var while with yield"
+)
+
+_C_COMMENTS = r"//[^\n]*|/\*[\s\S]*?(?:\*/|\Z)"
+_HASH_COMMENTS = r"(?<![$\w])#[^\n]*"
+_COMMENTS = {
+    "python": r"#[^\n]*",
+    "ruby": _HASH_COMMENTS,
+    "bash": _HASH_COMMENTS,
+    "lua": r"--[^\n]*",
+    "php": rf"{_C_COMMENTS}|#(?!\[)[^\n]*",
+}
+_SETTINGS = (".yml", ".yaml", ".toml", ".ini", ".cfg", ".conf", ".txt", ".tf", "Dockerfile", "Makefile")
+_IMPORT = (
+    r"^[ \t]*(?:from[ \t]+[\w.]+[ \t]+)?(?:import|#[ \t]*include|use|using(?![ \t]*\()|require_relative)\b"
+    r"(?:[^\n({]{0,200}[({][^(){}]{0,2000}[)}])?[^\n]*"
+)
+_STRING = r"""[rRbBuUfF]{0,2}(?:"(?:\\.|[^"\\\n]){0,2000}"|'(?:\\.|[^'\\\n]){0,2000}')"""
+_WORD = r"[\w$]+|[<>=!+\-*/&|%]=+|[^\s\\]"
+_SILENT = frozenset("(){},;`")
+
+
+class Word(NamedTuple):
+    text: str
+    line: int
+    may_be_local: bool = False
+    """Whether it stands where a variable's name could."""
+
+
+class Fragment(NamedTuple):
+    words: list[Word]
+    imported: frozenset[str]
+    """The names in its imports, which are no local variables."""
+
+
+def read(path: str, text: str, *, is_excerpt: bool = False) -> Fragment:
+    """An excerpt may start or end inside a comment or a docstring."""
+    language = language_of(path)
+    name = language.name if language else "settings" if path.endswith(_SETTINGS) else ""
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if name == "python":
+        text = _without_docstrings(text, is_excerpt)
+    elif is_excerpt and language and "*/" in text.partition("/*")[0]:
+        text = "/*" + text
+    starts = list(accumulate(len(line) + 1 for line in text.split("\n")))
+    raw: list[tuple[str, int]] = []
+    imported: set[str] = set()
+    for found in _scanner(name).finditer(text):
+        if found.lastgroup == "imports":
+            imported.update(re.findall(r"\w+", found[0]))
+        elif found.lastgroup != "comment":
+            word = _plain_string(found[0]) if found.lastgroup == "string" else found[0]
+            raw.append((word, bisect_right(starts, found.start())))
+    texts = ["", *(word for word, _ in raw), ""]
+    words = [
+        Word(word, line, bool(language) and _may_be_local(texts[at], word, texts[at + 2]))
+        for at, (word, line) in enumerate(raw)
+        if word not in _SILENT
+    ]
+    return Fragment(words, frozenset(imported))
+
+
+@cache
+def _scanner(language: str) -> re.Pattern[str]:
+    if language in ("", "settings"):
+        return re.compile(rf"(?P<comment>{_HASH_COMMENTS if language else '(?!)'})|\w+|[^\s\"']")
+    comments = _COMMENTS.get(language, _C_COMMENTS)
+    return re.compile(rf"(?m)(?P<imports>{_IMPORT})|(?P<comment>{comments})|(?P<string>{_STRING})|{_WORD}")
+
+
+def _without_docstrings(text: str, is_excerpt: bool) -> str:
+    """Other strings in triple quotes lose only their quotes, so that any part of them reads the same."""
+    pieces = re.split(r"""(\"\"\"|''')""", text)
+    quote, is_docstring = "", False
+    if is_excerpt and len(pieces) > 1 and _closes(pieces[0], pieces[2]):
+        quote, is_docstring = pieces[1], True
+    kept = []
+    for at, piece in enumerate(pieces):
+        if at % 2 == 0:
+            kept.append("\n" * piece.count("\n") if quote and is_docstring else piece)
+        elif piece == quote:
+            quote = ""
+        elif not quote:
+            code, _, lead = pieces[at - 1].rpartition("\n")
+            is_docstring = lead.strip() in ("", "r") and not code.rstrip().endswith(("(", ",", "[", "="))
+            quote = "" if "#" in lead else piece
+    return " ".join(kept)
+
+
+def _closes(before: str, after: str) -> bool:
+    """Whether the first triple quote of an excerpt ends a string."""
+    earlier, _, lead = before.rpartition("\n")
+    if after.partition("\n")[0].strip(" ),"):
+        return False
+    if lead.strip():
+        return not lead.rstrip("rbf ").endswith(("=", "(", ",", "return"))
+    return bool(earlier.strip()) and not earlier.rstrip().endswith((":", "(", ","))
+
+
+def _plain_string(literal: str) -> str:
+    text = literal.lstrip("rRbBuUfF")[1:-1].replace("\\", "")
+    return '"' + (re.sub(r"\{[^{}]*\}", "{}", text) if "{" in text else text)
+
+
+def _may_be_local(previous: str, word: str, following: str) -> bool:
+    is_name = (word[0].islower() or word[0] in "_$") and word not in KEYWORDS
+    is_keyword_argument = following == "=" and previous in ("(", ",")
+    return is_name and previous != "." and following != "(" and not is_keyword_argument
