@@ -152,3 +152,9 @@ def need(present, what):
 def need_tool(name):
     need(shutil.which(name), name)
     return shutil.which(name)
+
+
+def files_holding(word, *folders):
+    """The files under some folders whose name or bytes have a word, in any letter case."""
+    files = [file for folder in folders for file in Path(folder).rglob("*") if file.is_file()]
+    return [file for file in files if word in file.name or word.encode() in file.read_bytes().lower()]

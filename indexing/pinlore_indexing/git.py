@@ -55,7 +55,9 @@ def run(root: str, *arguments: str, stdin: bytes = b"", timeout: float | None = 
 
     # Reading must not rewrite the index, prompt, or fetch the objects that a partial clone lacks.
     quiet = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_NO_LAZY_FETCH": "1"}
-    command = ["git", "-c", "core.quotepath=off", "-c", "core.fsmonitor=false", *arguments]
+    # A clone can embed a bare repository, whose configuration could name a program to run.
+    settings = ("core.quotepath=off", "core.fsmonitor=false", "safe.bareRepository=explicit")
+    command = ["git", *(word for setting in settings for word in ("-c", setting)), *arguments]
     try:
         done = subprocess.run(
             command, cwd=root, env=os.environ | quiet, input=stdin, capture_output=True, timeout=timeout

@@ -208,4 +208,8 @@ def _quote(text: str) -> str:
         and not any(mark in text + " " for mark in (": ", " #"))
         and text.lower() not in ("null", "true", "false", "yes", "no", "on", "off")
     )
-    return text if plain else json.dumps(text, ensure_ascii=not text.isprintable())
+    if plain:
+        return text
+    # YAML reads JSON's escapes, except for surrogate pairs.
+    quoted = json.dumps(text, ensure_ascii=False)
+    return "".join(c if c.isprintable() or c > "\uffff" else f"\\u{ord(c):04x}" for c in quoted)

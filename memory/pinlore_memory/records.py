@@ -60,8 +60,10 @@ def parse(text: str, file: str, layer: str = "project") -> Record:
     elif not memory.text:
         message = "The memory has no text. Say what should be remembered below the front matter."
         problems.append(Problem(file, document.body_line - bool(lines), message, fatal=not memory.is_rule))
+    if any(problem.fatal for problem in problems):
+        return Record(None, problems)
     problems += [Problem(file, lines.get(key, 1), message) for key, message in inconsistencies(memory)]
-    return Record(None if any(problem.fatal for problem in problems) else memory, problems)
+    return Record(memory, problems)
 
 
 def inconsistencies(memory: Memory) -> list[tuple[str, str]]:

@@ -4,12 +4,19 @@ import sys
 
 
 def main() -> None:
+    # Without cached bytecode, every hook call would compile Pinlore anew, at three times the cost.
+    sys.dont_write_bytecode = False
     arguments = sys.argv[1:]
     if len(arguments) >= 2 and arguments[0] == "hook" and not arguments[1].startswith("-"):
         from pinlore_server.hooks.entry import run
 
         run(arguments[1:])
-    else:
-        from pinlore_server.cli.app import run as run_command
+        return
+    if arguments[:1] == ["run"]:
+        from pinlore_server.cli import sandbox_run, terminal
 
-        run_command(arguments)
+        with terminal.reporting_errors():
+            sandbox_run.run_if_plain(arguments[1:])
+    from pinlore_server.cli.app import run as run_command
+
+    run_command(arguments)

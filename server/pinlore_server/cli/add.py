@@ -4,8 +4,9 @@ from typing import Annotated, Any
 
 import typer
 
+from pinlore_guard.rules.validation import validate
 from pinlore_indexing.errors import PinloreError, Refusal
-from pinlore_memory import anchors, exchange, lifecycle, presenting
+from pinlore_memory import anchors, exchange, failed_changes, lifecycle, presenting
 from pinlore_memory.conflicts.finding import warnings_for
 from pinlore_memory.model import Memory
 from pinlore_memory.store import Store
@@ -64,8 +65,14 @@ def add(
     draft = Memory(text=read_input("-", _LARGEST_DIFF) if text == "-" else text or "", **given)
     targets = options.targets(store, on)
     if from_commit or from_diff:
-        draft, touched = _with_failed_change(store, draft, from_commit, from_diff)
-        targets = targets or touched
+        failed = _failed_change(store, from_commit, from_diff)
+        proof = (f"commit {failed.commit[:12]}",) if failed.commit else ()
+        draft = draft._replace(
+            failed_change=failed.diff, failed_on=failed.date, evidence=draft.evidence + proof
+        )
+        targets = targets or list(failed.targets)
+        for note in failed.notes:
+            terminal.warn(note)
     if not kind and draft.is_rule:
         draft = draft._replace(kind="pitfall" if draft.failed_change else "constraint")
     draft = draft._replace(anchors=anchors.pin(store.project, targets) if targets else ())
@@ -78,14 +85,12 @@ def add(
         terminal.warn(warning)
 
 
-def validate(project: Any, draft: Memory) -> list[str]:
-    return []
-
-
-def _with_failed_change(
-    store: Store, draft: Memory, commit: str | None, diff: str | None
-) -> tuple[Memory, list[str]]:
-    raise PinloreError("Not available yet.")
+def _failed_change(store: Store, commit: str | None, diff: str | None) -> failed_changes.FailedChange:
+    if commit and diff:
+        raise PinloreError("Give either --from-commit or --from-diff.")
+    if commit:
+        return failed_changes.from_commit(store.project, commit)
+    return failed_changes.from_diff(store.project, read_input(diff or "-", _LARGEST_DIFF))
 
 
 def _report(store: Store, memory: Memory, result: str, as_json: bool) -> None:

@@ -1,14 +1,11 @@
-"""The table of commands, and the one place where an error becomes a message and an exit status."""
+"""The table of commands."""
 
-import io
 import os
-import sys
 from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from pinlore_indexing.errors import PinloreError, Refusal
 from pinlore_server import __version__
 from pinlore_server.cli import terminal
 
@@ -61,24 +58,10 @@ _WRAPPERS = ("run", "explain")
 
 
 def run(arguments: list[str]) -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
-    try:
-        build(arguments[0] if arguments else "")(args=arguments, prog_name="pinlore")
-    except PinloreError as error:
-        terminal.fail(str(error))
-        sys.exit(1 if isinstance(error, Refusal) else 2)
-    except OSError as error:
-        terminal.fail(f"{error}. Check the path, its permissions and the free space.")
-        sys.exit(2)
-    except Exception as error:
-        if os.environ.get("PINLORE_DEBUG"):
-            raise
-        terminal.fail(
-            f"Pinlore itself failed: {error!r}. Run it again with PINLORE_DEBUG=1, and report the trace."
-        )
-        sys.exit(2)
+    # While completing, a shell passes the words typed so far in the environment.
+    typed = (os.environ.get("COMP_WORDS") or os.environ.get("_TYPER_COMPLETE_ARGS") or "").split()[1:]
+    with terminal.reporting_errors():
+        build(next(iter(arguments or typed), ""))(args=arguments, prog_name="pinlore")
 
 
 def build(wanted: str = "") -> typer.Typer:

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from pinlore_guard.sandbox import places
 from pinlore_indexing import disk
 from pinlore_indexing.errors import PinloreError
 from pinlore_memory.model import EVERYTHING, Problem
@@ -32,7 +33,10 @@ MemoryId = Annotated[
 
 def open_store(*, quiet: bool = False) -> Store:
     """The store of the project around the current folder. Unless `quiet`, it says what is wrong with it."""
-    store = Store.open()
+    project = Project.find()
+    if note := places.recover(project):  # A sandbox run that was killed while its changes were applied.
+        terminal.warn(note)
+    store = Store(project)
     for warning in store.warnings:
         terminal.warn(warning)
     problems = [] if quiet else store.problems() + store.duplicate_ids()

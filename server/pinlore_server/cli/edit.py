@@ -9,13 +9,13 @@ from typing import Annotated, Any
 
 import typer
 
+from pinlore_guard.rules.validation import validate
 from pinlore_indexing import disk
 from pinlore_indexing.errors import PinloreError, Refusal
 from pinlore_memory import anchors, lifecycle, records, writing
 from pinlore_memory.model import Anchor, Memory
 from pinlore_memory.store import Store
 from pinlore_server.cli import options, terminal
-from pinlore_server.cli.add import validate
 from pinlore_server.cli.common import Json, MemoryId, open_store
 from pinlore_server.cli.govern import report
 

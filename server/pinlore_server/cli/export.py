@@ -29,9 +29,8 @@ def export(
         else:
             state = "now lists" if written.changed else "already lists"
             more = f"; {written.left_out} more did not fit" if written.left_out else ""
-            terminal.say(
-                f"{shown_path(store.project, written.file)} {state} {terminal.count(written.listed, 'rule')}{more}."
-            )
+            file = shown_path(store.project, written.file)
+            terminal.say(f"{file} {state} {terminal.count(written.listed, 'rule')}{more}.")
         return
     scope = Scope(statuses=STATUSES if status == "all" else (status,), every_branch=True)
     lines = [exchange.export(m) for m in store.memories(scope, org=False) if m.sensitivity != "private"]

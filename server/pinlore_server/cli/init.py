@@ -1,13 +1,21 @@
 """`pinlore init`."""
 
 import os
+import sys
+from contextlib import redirect_stdout
+from typing import Annotated
+
+import typer
 
 from pinlore_indexing import disk
 from pinlore_indexing.errors import Refusal
 from pinlore_memory import org
 from pinlore_memory.project import Project
+from pinlore_memory.store import Store
 from pinlore_server.cli import terminal
 from pinlore_server.cli.common import Json, open_store, shown_path
+from pinlore_server.cli.importing import offer_import
+from pinlore_server.cli.install import offer_install
 
 _FILES = {
     "config.toml": """\
@@ -26,13 +34,20 @@ Edit and review them like code. `pinlore list` shows them all, and `pinlore add`
 }
 
 
-def init(as_json: Json = False) -> None:
-    """Set up Pinlore in this project. Running it again changes nothing."""
+def init(
+    yes: Annotated[
+        bool, typer.Option("--yes", "-y", help="Accept every offer: import, and wire up assistants.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Set up Pinlore in this project, and offer to import its rules and wire up its assistants."""
     project = Project.find()
     created = [name for name, text in _FILES.items() if _create(project, name, text)]
     store = open_store()
     if as_json:
-        terminal.print_json({"root": project.root, "created": [f".pinlore/{name}" for name in created]})
+        with redirect_stdout(sys.stderr):
+            offers = _offer(store, yes) if yes else {"imported": 0, "installed": []}
+        terminal.print_json({"root": project.root, "created": [f".pinlore/{n}" for n in created], **offers})
         return
     folder = shown_path(project, project.shared_dir)
     terminal.say(
@@ -42,6 +57,13 @@ def init(as_json: Json = False) -> None:
         terminal.say(
             f"This project recommends the standards at {url}. Accept them with `pinlore org add URL`."
         )
+    _offer(store, yes)
+    if not store.memories(org=False):
+        terminal.say("Record a first memory with ", ('pinlore add "Why it is so" --on path::symbol', "bold"))
+
+
+def _offer(store: Store, yes: bool) -> dict[str, object]:
+    return {"imported": offer_import(store, yes=yes), "installed": offer_install(store.project, yes=yes)}
 
 
 def _create(project: Project, name: str, text: str) -> bool:

@@ -3,6 +3,7 @@
 Every string is shown as text: markup and escape codes in it do nothing.
 """
 
+import io
 import json
 import os
 import sys
@@ -11,6 +12,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
+from pinlore_indexing.errors import PinloreError, Refusal
 from pinlore_memory.presenting import printable
 
 if TYPE_CHECKING:
@@ -32,7 +34,8 @@ def say(*pieces: Piece) -> None:
 
 def tell(*pieces: Piece) -> None:
     """A line about the work, which is not its result."""
-    sys.stdout.flush()
+    if sys.stdout:
+        sys.stdout.flush()
     print(_styled(pieces, sys.stderr.isatty()), file=sys.stderr)
 
 
@@ -42,6 +45,27 @@ def warn(message: str) -> None:
 
 def fail(message: str) -> None:
     tell(("error: ", "bold red"), message)
+
+
+@contextmanager
+def reporting_errors() -> Iterator[None]:
+    """Around a whole command: the one place where an error becomes a message and an exit status."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        yield
+    except PinloreError as error:
+        fail(str(error))
+        sys.exit(1 if isinstance(error, Refusal) else 2)
+    except OSError as error:
+        fail(f"{error}. Check the path, its permissions and the free space.")
+        sys.exit(2)
+    except Exception as error:
+        if os.environ.get("PINLORE_DEBUG"):
+            raise
+        fail(f"Pinlore itself failed: {error!r}. Run it again with PINLORE_DEBUG=1, and report the trace.")
+        sys.exit(2)
 
 
 def print_json(value: object) -> None:

@@ -1,0 +1,148 @@
+import os
+import pty
+import subprocess
+import termios
+import time
+from pathlib import Path
+
+import pytest
+
+from pinlore_indexing.errors import Refusal
+from pinlore_memory import dates, lifecycle, review, settling
+from pinlore_memory.model import EVERYTHING, Anchor, Memory, Placement
+from tests.support import PINLORE
+
+LONG_AGO = {"created": "2020-01-01"}
+
+
+def queue(repo):
+    return [(item["reason"], item["memory"]["text"]) for item in repo.cli("review", "--json").json]
+
+
+def in_terminal(repo, keys):
+    """Run `pinlore review` on a pseudo-terminal, pressing a key at each prompt."""
+    ours, theirs = pty.openpty()
+    process = subprocess.Popen([PINLORE, "review"], cwd=repo.root, stdin=theirs, stdout=theirs, stderr=theirs)
+    os.close(theirs)
+    screen = b""
+    for number, key in enumerate(keys, 1):
+        while screen.count(b" quit") < number:
+            screen += os.read(ours, 4096)
+        while termios.tcgetattr(ours)[3] & termios.ICANON:  # Keys pressed early are dropped.
+            time.sleep(0.01)
+        os.write(ours, key.encode())
+    while b"Decided" not in screen:
+        screen += os.read(ours, 4096)
+    assert process.wait(60) == 0
+    os.close(ours)
+    return screen.decode()
+
+
+def test_the_queue_holds_each_kind_of_item_in_order(shop):
+    shop.write("shop/tax.py", "def vat(net):\n    return net * 0.2\n")
+    shop.add("Nobody needs this", kind="pitfall", **LONG_AGO)
+    shop.add("We use Postgres", kind="fact", **LONG_AGO)
+    shop.add("We chose REST", kind="decision", **LONG_AGO)
+    shop.add("Prefer small commits", status="candidate")
+    shop.add("Clients call it", "shop/billing.py::charge")
+    shop.add("Rounded by law", "shop/tax.py::vat")
+    shop.add("Always indent with tabs")
+    shop.add("Never indent with tabs", layer="user")
+    shop.commit()
+    shop.replace("shop/billing.py", 'currency="EUR"', "currency")
+    shop.write("shop/tax.py", "")
+    assert queue(shop) == [
+        ("conflict", "Always indent with tabs"),
+        ("lost", "Rounded by law"),
+        ("stale", "Clients call it"),
+        ("candidate", "Prefer small commits"),
+        ("due", "We use Postgres"),
+        ("unused", "Nobody needs this"),
+    ]
+
+
+def test_use_keeps_experience_and_confirming_resets_the_clock(repo):
+    used = repo.add("Flaky on Mondays", kind="pitfall", **LONG_AGO)
+    repo.add("We use Postgres", review_on="2020-01-01")
+    repo.project.audit.append("delivery", door="mcp", delivered=[used.id])
+    store = repo.store()
+    (item,) = review.queue(store)
+    review.accept(store, item)
+    assert review.queue(store) == []
+
+
+def test_a_review_condition_watches_the_files_that_it_names(repo):
+    repo.add("Pinned for a bug", review_when="`deps.txt` changes", created=dates.parse_span("2d", -1))
+    assert queue(repo) == []
+    repo.write("deps.txt", "flask\n")
+    repo.commit()
+    assert queue(repo) == [("due", "Pinned for a bug")]
+
+
+def test_keys_accept_reject_and_settle_in_a_terminal(repo):
+    for text, confidence in (("Prefer small commits", 0.9), ("Sing while deploying", 0.6)):
+        repo.add(text, status="candidate", confidence=confidence, evidence=f"Said twice: {text}")
+    repo.add("Always indent with tabs", confidence=0.8)
+    repo.add("Never indent with tabs")
+    screen = in_terminal(repo, "Rar")
+    assert "Said twice: Prefer small commits" in screen
+    assert {memory.text: memory.status for memory in repo.store().memories(EVERYTHING)} == {
+        "Always indent with tabs": "active",
+        "Never indent with tabs": "superseded",
+        "Prefer small commits": "active",
+        "Sing while deploying": "archived",
+    }
+
+
+@pytest.mark.parametrize("way", settling.WAYS)
+def test_a_settled_conflict_stays_settled(repo, way):
+    first, second = repo.add("Always indent with tabs"), repo.add("Never indent with tabs")
+    assert repo.cli("conflicts", "--json").json
+    settling.settle(repo.store(), first, way, second)
+    assert repo.cli("conflicts", "--json").json == queue(repo) == []
+    assert (repo.store().get(first.id).expires is not None) == (way == "exception")
+
+
+@pytest.mark.parametrize("way", ["replaces", "narrows", "exception"])
+def test_a_lower_layer_cannot_win(repo, way):
+    team, mine = repo.add("Always indent with tabs"), repo.add("Never indent with tabs", layer="user")
+    with pytest.raises(Refusal, match="cannot loosen"):
+        settling.settle(repo.store(), mine, way, team)
+
+
+def test_a_committed_record_never_names_a_private_one(repo):
+    team, mine = (
+        repo.add("Always indent with tabs"),
+        repo.add("Never indent with tabs", sensitivity="private"),
+    )
+    settling.settle(repo.store(), team, "both", mine)
+    assert mine.id not in Path(team.file).read_text()
+
+
+STALE = Anchor("a.py::old")
+
+
+@pytest.mark.parametrize(
+    ("older", "newer", "way", "first"),
+    [
+        ({"layer": "org"}, {}, "replaces", "older"),
+        ({"anchors": (Anchor("web/a.ts"),)}, {"anchors": (Anchor("web/**"),)}, "narrows", "older"),
+        ({"expires": "2099-01-01"}, {}, "exception", "older"),
+        ({}, {"status": "candidate", "layer": "task", "destination": "project"}, "replaces", "older"),
+        ({"anchors": (Anchor("a.py::new"),)}, {"anchors": (STALE,)}, "replaces", "older"),
+        ({}, {"confidence": 0.6}, "replaces", "older"),
+        ({}, {}, "replaces", "newer"),
+    ],
+)
+def test_the_date_is_the_last_thing_that_a_recommendation_goes_by(older, newer, way, first):
+    a, b = Memory("older", created="2020-01-01", **older), Memory("newer", created="2026-01-01", **newer)
+    for pair in ((a, b), (b, a)):
+        found = settling.recommend(*pair, {STALE: Placement(STALE.target, None, True, "lost")})
+        assert (found.way, found.first.id) == (way, first)
+
+
+def test_upholding_a_dispute_archives_the_memory(repo):
+    note, store = repo.add("We use MySQL"), repo.store()
+    lifecycle.dispute(store, note, "The code imports psycopg", by="an assistant")
+    (item,) = review.queue(store)
+    assert (item.reason, item.other, review.accept(store, item).status) == ("dispute", note, "archived")
