@@ -1,0 +1,1 @@
+"""The language server: it translates between editors and the engine."""

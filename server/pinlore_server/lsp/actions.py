@@ -1,0 +1,167 @@
+"""Code actions and lenses. Each runs a command of the server's own, so that no plugin is needed."""
+
+from collections.abc import Iterator
+
+from lsprotocol import types
+
+from pinlore_indexing.symbols import Symbol
+from pinlore_memory import presenting
+from pinlore_memory.model import Memory, split_target
+from pinlore_server.lsp import hovers, markup
+from pinlore_server.lsp.diagnostics import SOURCE, name_span
+from pinlore_server.lsp.documents import Document
+from pinlore_server.lsp.pins import MOST_SHOWN, Note
+from pinlore_server.lsp.projects import OpenProject
+
+FIX = types.CodeActionKind.QuickFix
+RECORD = "refactor.pinlore"
+"""Editors list these in the same menu as fixes, without a mark on every line that has none."""
+
+PROTECTIONS = {
+    "signature": "the signature of {}",
+    "compatible": "{} from breaking changes",
+    "content": "{} from any change",
+}
+_COMPATIBLE = ("python", "javascript", "typescript", "tsx")
+_MOST_LENSES = 2
+
+
+def code_actions(
+    owner: OpenProject, document: Document, where: types.Range, context: types.CodeActionContext
+) -> list[types.CodeAction]:
+    if document.path is None:
+        return []
+    owner.settle(1)
+    found = {repr(action.command): action for action in _Actions(owner, document, where, context).all()}
+    only = [f"{getattr(kind, 'value', kind)}." for kind in context.only or ()]
+    return [
+        action
+        for action in found.values()
+        if not only or f"{getattr(action.kind, 'value', action.kind)}.".startswith(tuple(only))
+    ]
+
+
+def code_lenses(owner: OpenProject, document: Document) -> list[types.CodeLens]:
+    owner.settle(2)
+    lenses = []
+    for name, notes in (owner.analyst.pins.in_file(document.path) if document.path else {}).items():
+        if name is not None and name not in document.names:
+            continue
+        where = document.range(name_span(document, name))
+        for number, note in enumerate(notes[:_MOST_LENSES], 1):
+            more = len(notes) - number if number == _MOST_LENSES else 0
+            title = f"{note.memory.kind.capitalize()}{' (review)' if note.placement.needs_review else ''}: "
+            title += presenting.headline(note.memory.text, 60) + (f" (+{more} more)" if more else "")
+            command = _command(title, "open", uri=document.uri, id=note.memory.id)
+            lenses.append(types.CodeLens(range=where, command=command))
+    return lenses
+
+
+def symbol_at(document: Document, position: types.Position) -> Symbol | None:
+    """The innermost symbol around a position, or around the code on its line."""
+    if document.outline is None:
+        return None
+    line, column = document.point(position)
+    code = document.line_span(line)
+    return document.outline.at(line, min(max(column, code.start_column), code.end_column))
+
+
+class _Actions:
+    def __init__(
+        self, owner: OpenProject, document: Document, where: types.Range, context: types.CodeActionContext
+    ) -> None:
+        self.owner, self.document, self.where = owner, document, where
+        self.symbol = symbol_at(document, where.start)
+        self.name = self.symbol.name if self.symbol else None
+        self.target = f"{document.path}::{self.name}" if self.name else document.path or ""
+        self.shown = [each for each in context.diagnostics if each.source == SOURCE]
+        self.in_file = owner.analyst.pins.in_file(document.path or "")
+
+    def all(self) -> Iterator[types.CodeAction]:
+        broken, notes = self._broken_rules(), self._notes()
+        for memory, rule in broken.values():
+            if rule == "protect" and memory.layer != "org":
+                yield self._fix("Accept this change", "confirm", memory)
+        for note in notes:
+            if note.memory.layer != "org":
+                yield from self._repairs(note, is_broken=note.memory.file in broken)
+        for kind in ("decision", "constraint", "pitfall"):
+            yield self._action(f"Record a {kind}…", "record", kind=kind, anchors=[self.target])
+        yield from self._protections()
+        for memory in [each for each, _ in broken.values()] + [note.memory for note in notes]:
+            yield self._action(f"Open the record: {_quoted(memory)}", "open", id=memory.id)
+
+    def _broken_rules(self) -> dict[str, tuple[Memory, str]]:
+        """Those on the selected lines or in the symbol there, and those that the client points at."""
+        judged = self.owner.analyst.judged.get(self.document.file)
+        spans = self.symbol.spans if self.symbol else []
+        lines = [(self.where.start.line, self.where.end.line), *((s.start_line, s.end_line) for s in spans)]
+        return {
+            finding.memory.file: (finding.memory, finding.rule)
+            for finding in (judged.findings if judged else ())
+            if self._diagnostics(finding.memory)
+            or any(
+                finding.span.start_line <= last and first <= finding.span.end_line for first, last in lines
+            )
+        }
+
+    def _notes(self) -> list[Note]:
+        """Those on this symbol and on the name under the cursor, and lost ones that may belong here."""
+        line = self.where.start.line
+        lost = [
+            note
+            for name, notes in self.in_file.items()
+            for note in notes
+            if note.placement.resolved is None
+            and (
+                name_span(self.document, name).start_line == line or self.target in note.placement.suggestions
+            )
+        ]
+        used = hovers.notes_at(self.owner, self.document, *self.document.point(self.where.start))[1]
+        groups = (self.in_file.get(self.name, []), used, lost)
+        return list(dict.fromkeys(note for group in groups for note in group[:MOST_SHOWN]))
+
+    def _repairs(self, note: Note, *, is_broken: bool) -> Iterator[types.CodeAction]:
+        memory, placement = note.memory, note.placement
+        if placement.resolved != placement.target:
+            for target in [placement.resolved] if placement.resolved else placement.suggestions:
+                path, name = split_target(target)
+                shown = name if name and path == self.document.path else target
+                yield self._fix(f"Relink to {shown}", "relink", memory, anchor=placement.target, to=target)
+        if placement.resolved is None:
+            yield self._fix("Archive", "archive", memory)
+        elif placement.changed and not is_broken:
+            yield self._fix("Accept this change", "confirm", memory)
+
+    def _protections(self) -> Iterator[types.CodeAction]:
+        outline = self.document.outline
+        levels = dict(PROTECTIONS)
+        if not (self.symbol and outline) or self.symbol.kind in ("constant", "variable"):
+            levels = {"content": levels["content"]}
+        elif outline.language.name not in _COMPATIBLE:
+            del levels["compatible"]
+        held = {note.memory.protect for note in self.in_file.get(self.name, [])}
+        for level, words in levels.items():
+            if level not in held:
+                title = f"Protect {words.format(self.name or 'this file')}"
+                yield self._action(title, "protect", protect=level, anchors=[self.target])
+
+    def _fix(self, verb: str, command: str, memory: Memory, **argument: object) -> types.CodeAction:
+        action = self._action(f"{verb}: {_quoted(memory)}", command, id=memory.id, **argument)
+        action.kind, action.diagnostics = FIX, self._diagnostics(memory) or None
+        return action
+
+    def _action(self, title: str, name: str, **argument: object) -> types.CodeAction:
+        command = _command(title, name, uri=self.document.uri, **argument)
+        return types.CodeAction(title=command.title, kind=RECORD, command=command)
+
+    def _diagnostics(self, memory: Memory) -> list[types.Diagnostic]:
+        return [each for each in self.shown if each.code == memory.id]
+
+
+def _command(title: str, name: str, **argument: object) -> types.Command:
+    return types.Command(title=markup.inert(title), command=f"pinlore.{name}", arguments=[argument])
+
+
+def _quoted(memory: Memory) -> str:
+    return f"“{presenting.headline(memory.text, 50)}”" if memory.text else memory.id

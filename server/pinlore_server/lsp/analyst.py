@@ -1,0 +1,214 @@
+"""Keeping one project's snapshot and diagnostics in step with its documents and its store.
+
+All of it happens on one thread. Other threads only ask for work, and read values that are never changed.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import NamedTuple
+
+from pinlore_guard.findings import Finding
+from pinlore_guard.rules import in_force
+from pinlore_guard.rules.judging import judge_buffer
+from pinlore_guard.rules.model import Rules, is_about_code
+from pinlore_indexing.workspace import EXCLUSIONS
+from pinlore_memory import anchors
+from pinlore_memory.catalog import stamp_of
+from pinlore_memory.model import EDITOR, Anchor, Memory, Placement, Problem, split_target
+from pinlore_memory.project import Project
+from pinlore_memory.store import Store
+from pinlore_server.lsp import diagnostics, record_files
+from pinlore_server.lsp.documents import Document
+from pinlore_server.lsp.editor import Editor
+from pinlore_server.lsp.pins import MOST_SHOWN, Pins
+from pinlore_server.lsp.placing import LivePlacer
+from pinlore_server.lsp.worker import Worker
+
+LOADING, PLACING, JUDGING, POLISHING = range(4)
+"""The stages of the work, from the most urgent."""
+
+_MOST_DAMAGED_FILES = 100
+
+
+class Judged(NamedTuple):
+    document: Document
+    findings: list[Finding]
+
+
+class Difference(NamedTuple):
+    code: str | None
+    """What it was worked out for."""
+    text: str | None
+
+
+class Analyst:
+    def __init__(self, project: Project, editor: Editor, on_refresh: Callable[[], object]) -> None:
+        self._project, self._editor, self._on_refresh = project, editor, on_refresh
+        self._store: Store | None = None
+        self._opening = threading.Lock()
+        self.worker = Worker("analyst", editor.failed)
+        self.documents: dict[str, Document] = {}
+        """The open ones, by file."""
+        self.pins = Pins()
+        self.judged: dict[str, Judged] = {}
+        self.differences: dict[str, dict[Anchor, Difference]] = {}
+        """For each open file, how its code that asks for review has changed."""
+        self.refusals: dict[str, str] = {}
+        """Why a draft could not be recorded, by file."""
+        self._placer = LivePlacer()
+        self._state: tuple[str, str] | None = None
+        self._rule_memories: list[Memory] = []
+        self._exceptions: list[Memory] = []
+        self._on_disk: Mapping[Anchor, Placement] = {}
+        self._rules: tuple[Pins, Rules] | None = None
+        self._problems: dict[str, list[Problem]] = {}
+        self._duplicates: list[Problem] = []
+
+    @property
+    def store(self) -> Store:
+        """Opened on first use, which may take a while."""
+        with self._opening:
+            self._store = self._store or Store(self._project, quick=True)
+            return self._store
+
+    @property
+    def code_documents(self) -> dict[str, Document]:
+        return {document.path: document for document in self.documents.values() if document.path}
+
+    @property
+    def buffers(self) -> dict[str, str]:
+        return {path: document.text for path, document in self.code_documents.items()}
+
+    def put(self, document: Document) -> None:
+        self.documents = self.documents | {document.file: document}
+        if document.path:
+            self.worker.submit("place", self._place, rank=PLACING)
+        self.diagnose(document.file)
+
+    def remove(self, file: str) -> None:
+        closed = self.documents[file]
+        self.documents = {name: each for name, each in self.documents.items() if name != file}
+        self.worker.submit(("close", file), partial(self._close, closed), rank=PLACING)
+
+    def refresh(self) -> None:
+        """Catch up with the records, the settings and git."""
+        self.worker.submit("refresh", self._refresh, rank=LOADING)
+
+    def adopt(self, placements: Mapping[Anchor, Placement]) -> None:
+        """Take in where the code is on disk."""
+        self.worker.submit("adopt", partial(self._adopt, placements), rank=PLACING)
+
+    def diagnose(self, *files: str) -> None:
+        for file in files:
+            self.worker.submit(("diagnose", file), partial(self._diagnose, file), rank=JUDGING)
+
+    def _refresh(self) -> None:
+        store = self.store
+        store.refresh()
+        state = store.generation, stamp_of(os.path.join(self._project.root, EXCLUSIONS))
+        if is_new := state != self._state:
+            self._rule_memories = [memory for memory in store.rules() if is_about_code(memory)]
+            self._exceptions = in_force.exceptions_to(store, self._rule_memories)
+            memories = store.select("m.anchored", EDITOR)
+            self._on_disk = store.placements(a for m in memories + self._rule_memories for a in m.anchors)
+            self._place(Pins(memories, self._on_disk))
+            self._state = state
+        self._on_refresh()
+        self._find_problems(with_ids=is_new)
+        self.diagnose(*self.documents)  # HEAD may have moved.
+        for warning in store.warnings:
+            self._editor.warn_once(warning)
+
+    def _adopt(self, placements: Mapping[Anchor, Placement]) -> None:
+        self._on_disk, self._rules = placements, None
+        self._placer.forget_followed()
+        self._place(self.pins.updated(placements))
+
+    def _place(self, pins: Pins | None = None) -> None:
+        before, pins = self.pins, pins or self.pins
+        try:
+            pins = self._placer.place(self.store, pins, self.code_documents)
+        finally:  # New memories are served even if their code cannot be followed.
+            self.pins = pins
+        if pins is not before:
+            self.diagnose(*(f for f, each in self.documents.items() if _is_affected(each, before, pins)))
+            self._editor.changed(self._project.root, lenses=True)
+
+    def _close(self, closed: Document) -> None:
+        if closed.file not in self.documents:
+            self.judged.pop(closed.file, None)
+            self.differences.pop(closed.file, None)
+            self._editor.publish(closed.uri, record_files.of_problems(self._problems.get(closed.file, [])))
+        if closed.path and (left := tuple(self.pins.anchors_of(closed.path))):  # Unsaved edits are gone.
+            self._placer.forget_followed()
+            self._place(self.pins.updated(anchors.resolve(self.store, [Memory(anchors=left)])))
+
+    def _diagnose(self, file: str) -> None:
+        if (document := self.documents.get(file)) is None:
+            return
+        if document.path:
+            rules, pins = self._rules_in_force(), self.pins
+            findings = judge_buffer(rules, document.path, document.text)
+            self.judged[file] = Judged(document, findings)
+            found = diagnostics.of_code(self._editor, self._project, document, pins, rules, findings)
+            self.worker.submit(("compare", file), partial(self._compare, document), rank=POLISHING)
+        else:
+            known = self._problems.get(file, [])
+            found = record_files.diagnose(self.store, document, self.buffers, known, self.refusals.get(file))
+        if self.documents.get(file) is document:  # Otherwise its turn comes again.
+            self._editor.publish(document.uri, found, document.version)
+
+    def _compare(self, document: Document) -> None:
+        """Each difference may need git, so each is a job of its own, and an edit waits for one at most."""
+        shown = [
+            note for each in self.pins.in_file(document.path or "").values() for note in each[:MOST_SHOWN]
+        ]
+        stale = {note.anchor: note.placement for note in shown if note.placement.needs_review}
+        known = self.differences.get(document.file, {})
+        self.differences[document.file] = found = {
+            anchor: known[anchor]
+            for anchor, placement in stale.items()
+            if anchor in known and known[anchor].code == _code(document, placement)
+        }
+
+        def compare(anchor: Anchor, placement: Placement) -> None:
+            if self.documents.get(document.file) is document:
+                text = anchors.difference(self._project, anchor, placement, buffers=self.buffers)
+                found[anchor] = Difference(_code(document, placement), text)
+
+        for anchor in stale.keys() - found.keys():
+            self.worker.submit(("compare", anchor), partial(compare, anchor, stale[anchor]), rank=POLISHING)
+
+    def _rules_in_force(self) -> Rules:
+        """As `in_force.rules_in_force`, from the placements at hand instead of from the disk."""
+        if self._rules is None or self._rules[0] is not self.pins:
+            placements = [self._on_disk, self.pins.placements]
+            rules = in_force.assemble(self._project, self._rule_memories, placements, self._exceptions)
+            self._rules = self.pins, rules
+        return self._rules[1]
+
+    def _find_problems(self, *, with_ids: bool) -> None:
+        """A damaged record or setting is shown although its file is closed: what it says is not in force."""
+        if with_ids:
+            self._duplicates = self.store.duplicate_ids()
+        before, self._problems = self._problems, {}
+        for problem in self.store.problems() + self._duplicates:
+            if problem.file in self._problems or len(self._problems) < _MOST_DAMAGED_FILES:
+                self._problems.setdefault(problem.file, []).append(problem)
+        for file in (before.keys() | self._problems.keys()) - self.documents.keys():
+            if before.get(file) != (problems := self._problems.get(file, [])):
+                self._editor.publish(self._editor.uri(file), record_files.of_problems(problems))
+
+
+def _is_affected(document: Document, before: Pins, after: Pins) -> bool:
+    path = document.path
+    return path is None or any(
+        before.placements.get(anchor) != after.placements.get(anchor)
+        for anchor in before.anchors_of(path) | after.anchors_of(path)
+    )
+
+
+def _code(document: Document, placement: Placement) -> str | None:
+    return placement.resolved and document.code(split_target(placement.resolved)[1])

@@ -1,0 +1,94 @@
+"""What is underlined in code: broken rules, memories to review, and pitfalls."""
+
+from collections.abc import Iterator
+from functools import cache, partial
+
+from lsprotocol import types
+from lsprotocol.types import DiagnosticSeverity as Severity
+
+from pinlore_guard.findings import Finding
+from pinlore_guard.rules.model import Rules
+from pinlore_indexing.fingerprints import target_fingerprint
+from pinlore_indexing.symbols import Span
+from pinlore_indexing.workspace import is_excluded
+from pinlore_memory import presenting
+from pinlore_memory.model import Memory
+from pinlore_memory.project import Project
+from pinlore_server.lsp.documents import Document
+from pinlore_server.lsp.editor import Editor
+from pinlore_server.lsp.pins import Note, Pins
+
+SOURCE = "pinlore"
+MOST_NOTES = 500
+"""Beyond this many in a file, the mildest are left to hovers. Broken rules are always shown."""
+
+
+def of_code(
+    editor: Editor, project: Project, document: Document, pins: Pins, rules: Rules, findings: list[Finding]
+) -> list[types.Diagnostic]:
+    def diagnostic(memory: Memory, span: Span, severity: Severity, message: str) -> types.Diagnostic:
+        return types.Diagnostic(
+            range=document.range(span),
+            message=presenting.printable(message),
+            severity=severity,
+            source=SOURCE,
+            code=memory.id,
+            code_description=types.CodeDescription(href=editor.uri(memory.file)),
+        )
+
+    if findings and is_excluded(project.root, document.path or ""):  # The rule holds; its text is not served.
+        findings = [each._replace(memory=each.memory._replace(text="")) for each in findings]
+    broken = [
+        diagnostic(f.memory, f.span, Severity.Error if f.enforce == "block" else Severity.Warning, f.message)
+        for f in findings
+    ]
+    remarks = _remarks(document, pins, rules, {finding.memory.file for finding in findings})
+    return broken + [diagnostic(*each) for each in sorted(remarks, key=lambda each: each[2])[:MOST_NOTES]]
+
+
+def name_span(document: Document, name: str | None) -> Span:
+    """Where a symbol's notes show: on its name, else on its nearest parent's, else on the first line."""
+    while name and document.outline:
+        if symbol := document.outline.find(name):
+            return symbol.name_span
+        name = name.rpartition(".")[0]
+    return document.line_span(0)
+
+
+def _remarks(
+    document: Document, pins: Pins, rules: Rules, reported: set[str]
+) -> Iterator[tuple[Memory, Span, Severity, str]]:
+    path = document.path or ""
+    differs = cache(partial(_differs_from_head, document, rules))
+    for name, notes in pins.in_file(path).items():
+        span = name_span(document, name)
+        for note in notes:
+            memory, placement = note.memory, note.placement
+            # While a syntax error hides its symbol, a pitfall has nowhere to show.
+            is_pitfall = memory.kind == "pitfall" and (name is None or name in document.names)
+            if memory.file in reported or not (is_pitfall or placement.needs_review):
+                continue
+            text = presenting.headline(memory.text, 300)
+            # A folder or a glob has no baseline of its own to tell by.
+            if is_pitfall and (placement.changed or note.place[0] != path) and differs(name):
+                yield memory, span, Severity.Information, f"Pitfall in the code being changed: {text}"
+            elif placement.needs_review:
+                yield memory, span, Severity.Information, f"{_review_reason(note)}: {text}"
+            else:
+                yield memory, span, Severity.Hint, f"Pitfall: {text}"
+
+
+def _review_reason(note: Note) -> str:
+    placement = note.placement
+    if placement.resolved:
+        return f"Review this {note.memory.kind} ({presenting.STALENESS_LABELS[placement.staleness]})"
+    likely = f", and may be {' or '.join(placement.suggestions)}" if placement.suggestions else ""
+    return f"Review this {note.memory.kind} ({note.anchor.symbol or note.anchor.path} was not found{likely})"
+
+
+def _differs_from_head(document: Document, rules: Rules, name: str | None) -> bool:
+    path = document.path or ""
+    if (committed := rules.committed(path)) is None:
+        return True
+    before, now = (target_fingerprint(path, text, name) for text in (committed, document.text))
+    return not (before and now) or before.content != now.content

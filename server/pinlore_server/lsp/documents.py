@@ -1,0 +1,99 @@
+"""One version of a file's text, and the one place where an editor's positions meet the parser's.
+
+pygls' own documents are not used: they also split lines at form feeds and U+2028, which editors do not.
+"""
+
+from functools import cached_property
+
+from lsprotocol import types
+
+from pinlore_indexing.symbols import Outline, Span, outline, source_bytes
+
+_BOM = "\ufeff"
+_CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
+
+START = types.Range(start=types.Position(0, 0), end=types.Position(0, 0))
+
+
+class Document:
+    """Never changed: an edit makes a new one."""
+
+    def __init__(
+        self, uri: str, file: str, path: str | None, text: str, encoding: str, version: int | None = None
+    ) -> None:
+        self.uri = uri
+        """As the client spells it."""
+        self.file = file
+        self.path = path
+        """From the project's root; None for a record, or a file outside the project."""
+        self.text = text.removeprefix(_BOM)
+        self.version = version
+        self._encoding = encoding
+        self._codec, self._unit = _CODECS[encoding]
+        # Most editors hide a byte-order mark. One that sends it also counts it.
+        self._mark = len(_BOM.encode(self._codec)) // self._unit if text.startswith(_BOM) else 0
+        self._code: dict[str, str | None] = {}
+
+    def edited(self, text: str, where: types.Range | None, version: int | None) -> "Document":
+        """With `text` in place of a range, or of everything. The server asks for the latter."""
+        if where:
+            start, end = (self._offset(each) for each in (where.start, where.end))
+            source = b"\n".join(self.lines)
+            text = f"{_BOM if self._mark else ''}{source[:start].decode()}{text}{source[end:].decode()}"
+        return Document(self.uri, self.file, self.path, text, self._encoding, version)
+
+    @cached_property
+    def lines(self) -> list[bytes]:
+        return source_bytes(self.text).split(b"\n")
+
+    @cached_property
+    def outline(self) -> Outline | None:
+        return outline(self.path, self.text) if self.path else None
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        return frozenset(symbol.name for symbol in self.outline.symbols) if self.outline else frozenset()
+
+    def code(self, name: str | None) -> str | None:
+        """The text of a symbol, or without a name of the file; None if there is no such symbol."""
+        if name is None:
+            return self.text
+        if name not in self._code:
+            symbol = self.outline and self.outline.find(name)
+            self._code[name] = symbol.text if symbol else None
+        return self._code[name]
+
+    def point(self, position: types.Position) -> tuple[int, int]:
+        """The line and byte column of a position. One past the end is at the end."""
+        if position.line >= len(self.lines):
+            return len(self.lines) - 1, len(self.lines[-1])
+        line = self.lines[position.line]
+        units = max(position.character - (0 if position.line else self._mark), 0)
+        if not line.isascii():
+            before = line.decode().encode(self._codec)[: units * self._unit]
+            units = len(before.decode(self._codec, "ignore").encode())
+        return position.line, min(units, len(line))
+
+    def position(self, line: int, column: int) -> types.Position:
+        line = min(line, len(self.lines) - 1)
+        before = self.lines[line][:column]
+        if not before.isascii():
+            before = before.decode(errors="ignore").encode(self._codec)
+            return self._position(line, len(before) // self._unit)
+        return self._position(line, len(before))
+
+    def range(self, span: Span) -> types.Range:
+        return types.Range(start=self.position(*span[:2]), end=self.position(*span[2:]))
+
+    def line_span(self, line: int) -> Span:
+        """A line without its indentation."""
+        line = max(0, min(line, len(self.lines) - 1))
+        text = self.lines[line].rstrip()
+        return Span(line, len(text) - len(text.lstrip()), line, len(text))
+
+    def _offset(self, position: types.Position) -> int:
+        line, column = self.point(position)
+        return sum(map(len, self.lines[:line])) + line + column
+
+    def _position(self, line: int, units: int) -> types.Position:
+        return types.Position(line=line, character=units + (0 if line else self._mark))

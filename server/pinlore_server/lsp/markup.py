@@ -1,0 +1,57 @@
+"""Markdown in which what people wrote stays text."""
+
+import json
+import re
+from urllib.parse import quote
+
+from pinlore_memory.presenting import printable
+
+# Only what could take effect is escaped, because some editors show the backslashes.
+_SPECIAL = re.compile(
+    r"""
+    (?P<code>(?<![`\\])`[\w .,:;/()='"+-]+`(?!`))  # Kept as code: nothing in it could take effect anyway.
+    | [\\`*\[\]<~|$@]
+    | (?<![^\W_])_ | _(?![^\W_])
+    | &(?=[\w\#]+;)
+    | :(?=//) | (?<=www)\.
+    | ^[\#>+=:-] | (?<=\d)[.)](?=\s|$)
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_NUMBERED = re.compile(r"\d+[.)]")
+
+
+def plain(text: str) -> str:
+    """Markdown that shows `text` as it is, apart from simple code spans."""
+    return "  \n".join(_line(line) for line in printable(text).split("\n"))
+
+
+def fenced(text: str, language: str = "") -> str:
+    fence = "`" * max(3, *(len(run) + 1 for run in re.findall(r"`*", text)))
+    return f"{fence}{language}\n{printable(text)}\n{fence}"
+
+
+def link(title: str, uri: str) -> str:
+    return f"[{title}]({quote(uri, safe=':/%?')})"
+
+
+def command_link(title: str, command: str, argument: object) -> str:
+    return f"[{title}](command:{command}?{quote(json.dumps([argument]), safe='')})"
+
+
+def inert(text: str) -> str:
+    """For titles and messages, in which VS Code finds links and icons that no backslash stops."""
+    return printable(text).replace("](", "]\u200b(").replace("$(", "$\u200b(")
+
+
+def _line(line: str) -> str:
+    words = line.strip()
+    number = _NUMBERED.match(words)
+
+    def escape(found: re.Match[str]) -> str:
+        ends_a_number = found[0] in ".)" and words[found.start() - 1].isdigit()
+        harmless = found["code"] or (ends_a_number and not (number and number.end() == found.end()))
+        return found[0] if harmless else "\\" + found[0]
+
+    indent = len(line.expandtabs(4)) - len(line.expandtabs(4).lstrip()) if words else 0
+    return "\u00a0" * indent + _SPECIAL.sub(escape, words)

@@ -1,0 +1,54 @@
+"""Keeping the anchors in open documents placed, at the cost of only those that an edit touched."""
+
+from collections.abc import Hashable, Mapping
+
+from pinlore_memory import anchors
+from pinlore_memory.model import Anchor, Memory, Placement, split_target
+from pinlore_memory.store import Store
+from pinlore_server.lsp.documents import Document
+from pinlore_server.lsp.pins import Pins
+
+
+class LivePlacer:
+    def __init__(self) -> None:
+        self._known: dict[Anchor, tuple[Placement, Hashable]] = {}
+        """Each placement with the code that it was worked out from."""
+
+    def place(self, store: Store, pins: Pins, documents: Mapping[str, Document]) -> Pins:
+        """`pins` with every anchor of the documents, which are given by path, where it is in their text."""
+        wanted = {anchor for path in documents for anchor in pins.anchors_of(path)}
+        names = tuple(document.names for document in documents.values()) if wanted else ()
+        known = {
+            anchor: seen
+            for anchor in wanted
+            if (seen := self._known.get(anchor)) and seen[1] == _evidence(seen[0], documents, names)
+        }
+        if pending := tuple(wanted - known.keys()):
+            buffers = {path: document.text for path, document in documents.items()}
+            found = anchors.resolve(store, [Memory(anchors=pending)], buffers=buffers)
+            known |= {anchor: (each, _evidence(each, documents, names)) for anchor, each in found.items()}
+        self._known = known
+        return pins.updated({anchor: placement for anchor, (placement, _) in known.items()})
+
+    def forget_followed(self) -> None:
+        """After other files or HEAD have changed, only code that is in place with a fingerprint is known."""
+        self._known = {
+            anchor: seen
+            for anchor, seen in self._known.items()
+            if anchor.fingerprint and seen[0].resolved == anchor.target and not seen[0].changed
+        }
+
+
+def _evidence(placement: Placement, documents: Mapping[str, Document], names: Hashable) -> Hashable:
+    """Equal for as long as the placement holds. Lost code can only turn up under a new name."""
+    if placement.resolved is None:
+        return names
+    found: list[str | None] = []
+    for target in dict.fromkeys((placement.target, placement.resolved)):
+        path, name = split_target(target)
+        document = documents.get(path)
+        code = document.code(name) if document else None
+        half_typed = document and code is None and target == placement.resolved
+        found.append(document.text if document and half_typed else code)
+    # Changed code may be a shim for code that has just appeared under another name.
+    return (*found, names if placement.changed else None)

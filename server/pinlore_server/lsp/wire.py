@@ -1,0 +1,120 @@
+"""The process and its pipes: stdout is for the protocol alone, and the server ends with its editor."""
+
+import logging
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable
+from typing import Any, BinaryIO
+
+from cattrs import Converter
+from lsprotocol import converters, types
+from pygls.exceptions import JsonRpcException, JsonRpcInvalidRequest
+from pygls.protocol import (
+    JsonRPCNotification,
+    JsonRPCRequestMessage,
+    JsonRPCResponseMessage,
+    LanguageServerProtocol,
+)
+
+_SYNCING = ("textDocument/didOpen", "textDocument/didChange", "textDocument/didClose")
+
+
+def claim_stdio() -> tuple[BinaryIO, BinaryIO]:
+    """Private copies of stdin and stdout. Whatever prints from now on, in any library, reaches stderr."""
+    sys.stdout.flush()
+    reader, writer = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    sys.stdout = sys.stderr
+    logging.basicConfig(stream=sys.stderr, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    # pygls logs a trace for every refusal, and whole messages, which may hold a user's text.
+    logging.getLogger("pygls").setLevel(logging.CRITICAL)
+    return reader, writer
+
+
+class Writer:
+    """Any thread may send. When the editor has gone, the end of stdin ends the server."""
+
+    def __init__(self, stream: BinaryIO) -> None:
+        self._stream = stream
+        self._lock = threading.Lock()
+
+    def write(self, data: bytes) -> None:
+        with self._lock:
+            try:
+                self._stream.write(data)
+                self._stream.flush()
+            except (OSError, ValueError):
+                pass
+
+    def close(self) -> None:
+        """The stream closes with the process, so that no thread is cut off in a message."""
+
+
+class Protocol(LanguageServerProtocol):
+    """Answers the requests that pygls would leave unanswered, and so would leave a client waiting."""
+
+    def structure_message(self, data: dict[str, Any]) -> Any:
+        try:
+            return super().structure_message(data)
+        except JsonRpcException as error:
+            if "method" in data and "id" in data:
+                self._send_response(data["id"], None, error.to_response_error())
+            raise
+
+    def handle_message(self, message: Any) -> None:
+        method, id = getattr(message, "method", None), getattr(message, "id", None)
+        if method is None or method == types.EXIT:
+            super().handle_message(message)
+        elif self._shutdown:
+            self._refuse(id, JsonRpcInvalidRequest.CODE, "The server has been shut down.")
+        elif self._workspace is None and method != types.INITIALIZE:
+            self._refuse(id, types.ErrorCodes.ServerNotInitialized, "Send `initialize` first.")
+        elif method in _SYNCING:
+            self.fm.features[method](message.params)  # Without pygls' own copy of each document.
+        else:
+            super().handle_message(message)
+
+    def _refuse(self, id: int | str | None, code: int, message: str) -> None:
+        if id is not None:
+            self._send_response(id, None, types.ResponseError(code=code, message=message))
+
+
+def converter() -> Converter:
+    """Unlike pygls' own, it leaves the params of custom requests as plain JSON."""
+    found: Converter = converters.get_converter()
+    for kind, key in (
+        (JsonRPCRequestMessage, "params"),
+        (JsonRPCNotification, "params"),
+        (JsonRPCResponseMessage, "result"),
+    ):
+        found.register_structure_hook(kind, lambda data, kind, key=key: kind(**{key: None} | data))
+    return found
+
+
+def when_gone(process: int | None, then: Callable[[], object]) -> None:
+    """Call `then` when a process has ended, even if a child of it still holds our stdin open.
+
+    A process that cannot be seen, as from inside a container, is not watched. Nor is one on Windows,
+    where asking would end it.
+    """
+
+    def is_alive(process: int) -> bool:
+        try:
+            os.kill(process, 0)
+        except PermissionError:
+            return True
+        except (OSError, OverflowError):
+            return False
+        return True
+
+    def watch(process: int) -> None:
+        while is_alive(process):
+            time.sleep(1)
+        then()
+
+    if process and process > 0 and os.name != "nt" and is_alive(process):
+        threading.Thread(target=watch, args=(process,), name="parent", daemon=True).start()
