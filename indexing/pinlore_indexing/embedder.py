@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 MAX_TOKENS = 256
 _MAX_CHARACTERS = 16 * MAX_TOKENS
-_REPOSITORY = "Xenova/all-MiniLM-L6-v2"
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 _REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 _TOKENIZER = "tokenizer.json"
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
@@ -129,7 +129,7 @@ def _from_hub(name: str, download: bool) -> str:
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     from huggingface_hub import try_to_load_from_cache
 
-    if isinstance(cached := try_to_load_from_cache(_REPOSITORY, name, revision=_REVISION), str):
+    if isinstance(cached := try_to_load_from_cache(DEFAULT_MODEL, name, revision=_REVISION), str):
         return cached
     if not download:
         raise ModelUnavailable(
@@ -140,10 +140,10 @@ def _from_hub(name: str, download: bool) -> str:
 
     try:
         # The model is public, so the user's Hugging Face token stays at home.
-        return hf_hub_download(_REPOSITORY, name, revision=_REVISION, token=False)
+        return hf_hub_download(DEFAULT_MODEL, name, revision=_REVISION, token=False)
     except Exception as error:  # The hub's errors come from three libraries, with no common base.
         raise ModelUnavailable(
-            f"The model {_REPOSITORY} could not be downloaded ({type(error).__name__}). Run `pinlore "
+            f"The model {DEFAULT_MODEL} could not be downloaded ({type(error).__name__}). Run `pinlore "
             "reindex` when online, or name a copy in the setting `model.folder`."
         ) from error
 

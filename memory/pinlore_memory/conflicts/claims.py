@@ -27,15 +27,18 @@ class Claim(NamedTuple):
     choices: frozenset[str]
     numbers: frozenset[tuple[str, str]]
     """Pairs of dimension and amount, in the dimension's base unit."""
+    is_contrast: bool
+    """It is only the `not Y` of `X, not Y`."""
 
 
+@lru_cache(maxsize=16384)
 def stem(word: str) -> str:
     """Strip English inflection. Crude, but the same for both sides of a comparison."""
     if not word.isalpha() or len(word) < 4 or word == "https":
         return word
     word = re.sub(r"ie[sd]$", "y", word)
     word = re.sub(r"(?<![su])s$", "", word)
-    word = re.sub(r"(?<=\w{3})(?:ing|ed|ly)$", "", word)
+    word = re.sub(r"(?<=\w{3})(?:ing|ed|ly|(?<=at)ion)$", "", word)
     return re.sub(r"(?<=\w\w)(\w)\1$", r"\1", re.sub(r"(?<=\w{3})e$", "", word))
 
 
@@ -69,13 +72,14 @@ for _group in _groups(lexicon.ALTERNATIVES):
 
 _PHRASE = re.compile(rf"\b({'|'.join(sorted(lexicon.PHRASES, key=len, reverse=True))})s?\b", re.IGNORECASE)
 _TOKEN = re.compile(r"\d+(?:[.:]\d+)*(?![\d_/-])|-{0,2}\.?\w+(?:[-./]+\w+)*[+#]*|[%<>=≤≥*]+|!=")
+_MARK = re.compile(rf"{_TOKEN.pattern}|[^\s.,;:!?'\"`‘’“”。，]")
 _CLAUSE_END = re.compile(
     r"[.!?](?:\s|$)|[;\n—]|,? but |,(?= (?:and )?(?:not|never|no|do not)\b)", re.IGNORECASE
 )
 _REASON = re.compile(r"(?:\b(?:because|since|so that|otherwise)\b|, (?:so|as|which) ).*", re.IGNORECASE)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=256)
 def claims(text: str) -> tuple[Claim, ...]:
     text = _PHRASE.sub(
         lambda match: lexicon.PHRASES.get(match[1].lower(), ""), _plain(text[:_MAX_CHARACTERS])
@@ -90,7 +94,7 @@ def wording(text: str) -> tuple[tuple[str, ...], str]:
 
     A lone known choice is given apart, because it moves freely: `use pnpm to…`, `… with pnpm`.
     """
-    tokens = [token.lower() for token in _TOKEN.findall(_plain(text))]
+    tokens = [token.lower() for token in _MARK.findall(_plain(text))]
     stems = ["not" if token == "never" else stem(token) for token in tokens if token not in _GRAMMAR]
     stems = [word for word in stems if word not in ("use", "used")]
     choices = [word for word in stems if word in RIVALS and word not in ORDER]
@@ -117,7 +121,7 @@ def _claim(tokens: list[str]) -> Claim:
         elif number := _number(lowered, index):
             numbers.add(number)
             unit_at = index + 1 if number[0] else -1
-        elif index != unit_at and _has_weight(tokens[index]):
+        elif index != unit_at and _has_weight(tokens[index], index):
             is_name = not token.isalpha() or (index > 0 and tokens[index] != token)
             words.append(
                 Word(_meaning(token), tokens[index], previous if previous in _OPENERS else "", is_name)
@@ -129,12 +133,13 @@ def _claim(tokens: list[str]) -> Claim:
         negative = negative and "than" not in lowered  # "No file is longer than 500 lines" sets a limit.
     stems = frozenset(word.stem for word in words)
     choices = frozenset(word for word in stems if word in RIVALS)
-    return Claim(negative, tuple(words), stems - choices, choices, frozenset(numbers))
+    return Claim(negative, tuple(words), stems - choices, choices, frozenset(numbers), lowered[:1] == ["not"])
 
 
-def _has_weight(token: str) -> bool:
+def _has_weight(token: str, index: int) -> bool:
     word = token.lower()
-    return stem(word) not in _LIGHT or _meaning(word) in RIVALS or token in ("GET", "PUT")
+    is_name = index > 0 and token in ("GET", "PUT", "Go", "Make")
+    return is_name or stem(word) not in _LIGHT or _meaning(word) in RIVALS
 
 
 def _number(tokens: list[str], index: int) -> tuple[str, str] | None:

@@ -4,7 +4,7 @@ This goes by what the words say, never by similarity: to an embedder a contradic
 like its opposite than a restatement does.
 """
 
-from pinlore_memory.conflicts.claims import ORDER, RIVALS, Claim, claims, wording
+from pinlore_memory.conflicts.claims import ORDER, RIVALS, Claim, Word, claims, wording
 
 
 def is_repeat(first: str, second: str) -> bool:
@@ -21,7 +21,10 @@ def resembles(first: str, second: str) -> bool:
 
 def contradiction(first: str, second: str) -> str:
     """Why the texts cannot both hold, or the empty string."""
-    ours, theirs = claims(first), claims(second)
+    return contradiction_between(claims(first), claims(second))
+
+
+def contradiction_between(ours: tuple[Claim, ...], theirs: tuple[Claim, ...]) -> str:
     if not _same_field(ours, theirs):
         return ""
     # A claim that both make is common ground, even if one of them goes on to qualify it.
@@ -56,9 +59,9 @@ def _denies(denial: Claim, assertion: Claim) -> bool:
         return False  # "Do not use tabs" agrees with "use spaces".
     if denied <= asserted:
         answers = {word.stem for word in assertion.words if word.opener} | assertion.choices
-        return len(asserted) <= 3 * len(shared) + (1 if shared & answers else -1)
+        return len(asserted) <= 3 * len(shared) + (1 if shared & answers else -1 if denial.is_contrast else 0)
     if asserted <= denied:
-        return len(shared) >= 3 * len(denied - asserted)
+        return False  # A narrower prohibition reads as an exception.
     return len(shared) >= 3 * len(denied - asserted) >= len(asserted - denied) and not _contrasted(
         denial, assertion
     )
@@ -86,7 +89,7 @@ def _rival_choices(a: Claim, b: Claim) -> str:
 def _rival_numbers(a: Claim, b: Claim) -> str:
     ours, theirs = a.numbers - b.numbers, b.numbers - a.numbers
     comparable = {dimension for dimension, _ in ours} & {dimension for dimension, _ in theirs}
-    bounds = [{"max", "min"} & claim.topic for claim in (a, b)]
+    bounds = [{"max", "min", "default"} & claim.topic for claim in (a, b)]
     if not comparable or (all(bounds) and bounds[0] != bounds[1]) or _rivals(a, b):
         return ""
     if not _same_subject(_without(a, bounds[0]), _without(b, bounds[1])):
@@ -95,21 +98,41 @@ def _rival_numbers(a: Claim, b: Claim) -> str:
 
 
 def _rival_answers(a: Claim, b: Claim) -> str:
-    """The same sentence with another name in the place of its answer."""
-    ours = [word for word in a.words if word.stem not in _stems(b)]
-    theirs = [word for word in b.words if word.stem not in _stems(a)]
-    if not (0 < len(ours) <= 2 and 0 < len(theirs) <= 2 and _stems(a) & _stems(b)) or a.numbers != b.numbers:
+    """The same sentence with something else in the place of its answer."""
+    shared = _stems(a) & _stems(b)
+    ours, theirs = _answer(a, shared), _answer(b, shared)
+    if not (shared and ours and theirs) or (a.numbers and b.numbers and a.numbers != b.numbers):
         return ""
     x, y = ours[0], theirs[0]
-    same_question = x.opener == y.opener or bool({x.opener, y.opener} & {"use", "uses", "is", "are"})
-    if not (x.opener and y.opener and same_question) or (x.stem in RIVALS and y.stem in RIVALS):
+    known = sum(word.stem in RIVALS for word in (x, y))
+    if known == 2 or x.stem in y.stem or y.stem in x.stem:
         return ""  # Known choices that are no rivals answer different questions.
-    if x.stem in y.stem or y.stem in x.stem:
-        return ""
-    both_lead = a.words[0] == x and b.words[0] == y and len(ours) == len(theirs) == 1
-    if both_lead or all(word.is_name or word.stem in RIVALS for word in ours + theirs):
-        return f"they choose differently: {x.spelling} or {y.spelling}"
-    return ""
+    openers = {x.opener, y.opener}
+    if x == a.words[0] and y == b.words[0]:  # "Use X for dates"
+        is_rival = len(ours) == len(theirs) == 1 or all(word.is_name for word in ours + theirs)
+    elif all(word.is_name or word.stem in RIVALS for word in (x, y)):  # "Errors go to Sentry"
+        is_rival = len(openers) == 1 or bool(openers & {"use", "uses", "is", "are"})
+    else:  # "Drafts are kept in the wiki"
+        ends = ours[-1] == a.words[-1] and theirs[-1] == b.words[-1]
+        is_rival = (
+            ends and not known and len(openers) == 1 and _excludes_others(ours) and _excludes_others(theirs)
+        )
+    spelled = (" ".join(word.spelling for word in each) for each in (ours, theirs))
+    return f"they choose differently: {' or '.join(spelled)}" if is_rival else ""
+
+
+def _excludes_others(phrase: tuple[Word, ...]) -> bool:
+    """Unlike "errors are fatal" and "errors are logged with their id", which leave room for more."""
+    opener = phrase[0].opener
+    return phrase[-1].spelling.endswith("s") if opener in ("is", "are") else opener != "with"
+
+
+def _answer(claim: Claim, shared: frozenset[str]) -> tuple[Word, ...]:
+    """The claim's own words, if they are one short phrase that stands where an answer does."""
+    own = [index for index, word in enumerate(claim.words) if word.stem not in shared]
+    phrase = claim.words[own[0] : own[-1] + 1] if own else ()
+    is_answer = 0 < len(phrase) <= 3 and phrase[0].opener and not phrase[0].spelling.endswith("ed")
+    return phrase if is_answer else ()
 
 
 def _rival_orders(a: Claim, b: Claim) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pinlore_indexing import globs
 from pinlore_memory.conflicts.claims import claims
-from pinlore_memory.conflicts.comparing import contradiction, is_repeat, resembles
+from pinlore_memory.conflicts.comparing import contradiction, contradiction_between, is_repeat, resembles
 from pinlore_memory.model import ACTIVE, Anchor, Conflict, Memory, Scope
 from pinlore_memory.recall import keywords
 from pinlore_memory.store import Store
@@ -34,7 +34,7 @@ def find_conflicts(store: Store) -> list[Conflict]:
     """
     generation = store.generation
     memories = [memory for memory in store.memories(_OPEN, org=False) if _states_something(memory)]
-    pairs = list(_likely_pairs(memories))
+    pairs = list(_contradicting(memories))
     for memory in memories:
         others = list(store.by_ids(memory.supersedes).values()) if memory.supersedes else []
         if store.org:
@@ -119,22 +119,26 @@ def _neighbours(store: Store, memory: Memory, scope: Scope) -> Iterable[Memory]:
     return store.by_ids(found, scope).values() if found else ()
 
 
-def _likely_pairs(memories: list[Memory]) -> Iterator[tuple[Memory, Memory]]:
-    """Pairs that share one of a claim's rarest words, in the order given. Never all pairs."""
-    stems = [[claim.topic | claim.choices for claim in claims(memory.text)] for memory in memories]
+def _contradicting(memories: list[Memory]) -> Iterator[tuple[Memory, Memory]]:
+    """Pairs whose texts contradict, in the order given. Each text is compared with a bounded number."""
+    said = [claims(memory.text) for memory in memories]
+    stems = [[claim.topic | claim.choices for claim in each] for each in said]
+    for a, b in sorted({*_sharing_a_rare_word(stems), *_alike_but_for_a_word(stems)}):
+        if contradiction_between(said[a], said[b]):
+            yield memories[a], memories[b]
+
+
+def _sharing_a_rare_word(stems: list[list[frozenset[str]]]) -> Iterator[tuple[int, int]]:
     holders: dict[str, list[int]] = defaultdict(list)
     for number, each in enumerate(stems):
         for stem in frozenset().union(*each):
             holders[stem].append(number)
-    pairs: set[tuple[int, int]] = set()
     for number, each in enumerate(stems):
         for claim in each:
             shared = sorted((len(holders[stem]), stem) for stem in claim if len(holders[stem]) > 1)
             for count, stem in shared[:_KEYS]:
                 if count <= _NEIGHBOURS:
-                    pairs.update((min(number, other), max(number, other)) for other in holders[stem])
-    pairs.update(_alike_but_for_a_word(stems))
-    return ((memories[a], memories[b]) for a, b in sorted(pairs) if a != b)
+                    yield from ((min(number, n), max(number, n)) for n in holders[stem] if n != number)
 
 
 def _alike_but_for_a_word(stems: list[list[frozenset[str]]]) -> Iterator[tuple[int, int]]:

@@ -2,36 +2,38 @@
 
 GRAMMAR = """
     a all always am an any are be been being did do does each every for is it its must of our please shall
-    should that the their these they this those was we were will with you your
+    should that the their these they this those we will with you your
 """
 """Words that two statements may differ in and still be the same statement."""
 
 LIGHT = """
     about acceptable across after ago allow allowed also and anyone anything anywhere appear apply as at
-    based before belong by can code codebase come contain could currently directly either else enable
-    enabled encouraged ensure entirely even ever everyone everything everywhere exactly favor favour feel
-    fine follow from full fully get give go goes going got had happen has have having here if in include
-    inside instead into just keep kept later least let like live long made make may might more most much
-    need needs new now ok okay on once only onto or other out own per permit permitted place possible
-    prefer preferred project put ran really rely remain repo repository run set so some standard stay
-    stick still straight such sure take team than them then there through throughout time times to turn
-    turned under up us use used using via want welcome what when whenever where wherever which while who
-    whole within would write written wrote
+    based before belong by can character code codebase come contain could currently directly either else
+    enable enabled encouraged enough ensure entirely even ever everyone everything everywhere exactly
+    favor favour feel fine follow from full fully get give go goes going got had happen has have having
+    here if in include inside instead into just keep kept later least length let like live long made make
+    may might more most much need needs new now ok okay on once only onto or other out own per permit
+    permitted place possible prefer preferred project put ran really rely remain repo repository run set
+    so some standard stay stick still straight such sure take team than them then there through throughout
+    time times to turn turned under up us use used using via want was welcome were what when whenever
+    where wherever which while who whole within would write written wrote
 """
 """Words that do not say what a statement is about."""
 
 NEGATIONS = """
     avoid avoided ban banned cannot deprecated disable disabled disallow disallowed discouraged dropped
-    exclude excluded forbid forbidden forbids neither never no nobody nor not nothing off omit optional
-    prohibit prohibited skip unnecessary unsupported without
+    exclude excluded forbid forbidden forbids git-ignored gitignored neither never no nobody nor not
+    nothing off omit optional prohibit prohibited skip unnecessary unsupported without
 """
 
 DEMANDS = "require required requires mandatory compulsory"
 """Light words too, but they and `optional` are opposites."""
 
 SYNONYMS = """
-    store save persist held hold | delete remove drop erase purge | modify edit change alter touch mutate
-    database db | repository repo | dev development | prod production | config configuration
+    show shown see seen display expose reveal visible | generate produce create | old legacy | print emit
+    check verify | user customer | update upgrade bump | store save persist held hold
+    delete remove drop erase purge | modify edit change alter touch mutate | database db | repository repo
+    dev development | prod production | config configuration
     auth authentication authenticate authenticated | doc docs documentation | dependency deps dep
     pr pullrequest | max maximum limit limited cap capped exceed | min minimum | manual manually byhand
     secret credential | deploy deployment ship | approval approve approver reviewer | test testing spec
@@ -93,8 +95,10 @@ PHRASES = {
 }
 
 ALTERNATIVES = """
-    npm pnpm yarn bun | pip uv poetry pipenv conda pdm | maven gradle bazel | cmake meson
-    webpack vite rollup esbuild parcel | pytest unittest nose | jest vitest mocha jasmine | junit testng
+    return throw | pass fail | inheritance composition | polling webhook websocket | cookie localstorage
+    iso unix epoch | sentence title | nullable non-null | ipv4 ipv6 | npm pnpm yarn bun
+    pip uv poetry pipenv conda pdm | maven gradle bazel | cmake meson | webpack vite rollup esbuild parcel
+    pytest unittest nose | jest vitest mocha jasmine | junit testng
     playwright cypress selenium puppeteer | black yapf autopep8 ruff flake8 pylint | prettier biome
     eslint tslint biome | mypy pyright | postgresql mysql mariadb sqlite mongodb dynamodb oracle cassandra
     redis memcached | kafka rabbitmq sqs nats | react vue angular svelte | redux zustand mobx
@@ -119,7 +123,7 @@ ALTERNATIVES = """
 """
 """Groups between bars or line ends, of which a team picks one for a given purpose."""
 
-SLOT_OPENERS = "use uses using is are with in on as to via by from through prefer"
+SLOT_OPENERS = "use uses using is are follow follows with in on as to via by from through prefer"
 """After one of these comes the answer to a question, where a second answer is a conflict."""
 
 NUMBER_WORDS = {

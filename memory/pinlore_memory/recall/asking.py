@@ -71,7 +71,10 @@ def receive(connection: Any, deadline: float) -> object:
         data += piece
         if not piece or len(data) > LARGEST_MESSAGE or time.monotonic() > deadline:
             raise ValueError("The message is cut short, too large or too late.")
-    return json.loads(data)
+    try:
+        return json.loads(data)
+    except RecursionError:
+        raise ValueError("The message is nested too deeply.") from None
 
 
 def _exchange(address: str, request: dict[str, object], deadline: float) -> object:

@@ -7,7 +7,7 @@ import zlib
 from typing import NamedTuple
 
 from pinlore_indexing import database
-from pinlore_indexing.embedder import Embedder, Model, ModelUnavailable, locate
+from pinlore_indexing.embedder import DEFAULT_MODEL, Embedder, Model, ModelUnavailable
 from pinlore_indexing.errors import PinloreError
 from pinlore_memory import org
 from pinlore_memory.catalog import Catalog
@@ -163,11 +163,11 @@ def health(store: Store) -> list[Health]:
             )
         ]
     try:
-        weights, _ = locate(model_of(store.project))
+        Embedder(model_of(store.project))
     except ModelUnavailable as error:
         return [Health(name, "warning", KEYWORDS_ONLY, str(error))]
     rows = sum(VectorTable(shelf.folder).state().rows for shelf in _embedded_here(store))
-    found = [Health(name, "ok", f"{rows:,} memories embedded, with {weights}")]
+    found = [Health(name, "ok", f"{store.project.settings.model_folder or DEFAULT_MODEL}, {rows:,} embedded")]
     if is_due(store):
         found.append(
             Health("Vectors", "note", "Some memories are not embedded yet.", "Run `pinlore reindex`.")

@@ -37,6 +37,7 @@ _FILLERS = """
     le la les un une des du et est sont nous je que qui dans pour avec sur de en
     el los las una es como cómo qué por para con del se y o um uma não
     как что мы я в на и не с по для это
+    应该 怎么 什么 为什 如何 可以 我们 是否 一下 这个 那个 需要 一个 请问 帮我 谢谢 好的 继续
 """
 FILLERS = frozenset(_FILLERS.split())
 
@@ -111,7 +112,7 @@ def _weight(word: str, count: int, total: int) -> float:
     # The added 20 keep a word in two memories of three from looking worthless.
     weight = math.log(1 + (total + 20) / (max(count, 1) + 1))
     # Many pairs of characters straddle two words, so one that no memory has says little.
-    return weight / 3 if not count and is_unspaced(word[0]) else weight
+    return weight / 5 if not count and is_unspaced(word[0]) else weight
 
 
 def _counts(catalog: Catalog, words: list[str], total: int) -> dict[str, int]:

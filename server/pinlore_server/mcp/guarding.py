@@ -54,20 +54,14 @@ def check(
     return answer | {"left_out": len(findings) - _MOST_FINDINGS} if len(findings) > _MOST_FINDINGS else answer
 
 
-def run(store: Store, cancel: threading.Event, command: str, stage: bool = False, timeout: int = 600) -> Json:
-    """An assistant gets no more than the settings give: it cannot ask for the network or a longer limit."""
-    from pinlore_guard.sandbox import reporting, running
+def run(store: Store, cancel: threading.Event, command: str, cwd: str = "", timeout: int = 600) -> Json:
+    from pinlore_guard.sandbox.assistant import run_for_assistant
 
-    project = store.project
     # The host's hook sees only an MCP call, so the gate judges the command here. Rules are left to
     # the sandbox, which knows the command's real environment and honours `pinlore allow`.
-    reasons = judge(store, [actions.RunCommand(command, project.root)]).reasons
+    reasons = judge(store, [actions.RunCommand(command, os.path.join(store.project.root, cwd))]).reasons
     stopping = [each for each in reasons if each.decision in ("ask", "deny") and not each.memory_id]
     if stopping:
         refusal = Verdict.of(stopping)._replace(decision="deny").text()
         raise Refusal(f"{refusal}\nNothing was run. No person can be asked through this tool.")
-    seconds = min(timeout, project.settings.sandbox_timeout)
-    request = running.Request(
-        ["sh", "-c", command], project.root, stage, timeout=seconds, capture=True, redact=True
-    )
-    return reporting.result_json(running.run(store, request, cancel=cancel), for_assistant=True)
+    return run_for_assistant(store, command, cwd, timeout, cancel)

@@ -121,11 +121,11 @@ TOOLS = (
     ),
     Tool(
         "run",
-        "Run a shell command in a sandbox at this repository's root. Its changes are applied only if they "
+        "Run a shell command in this repository, in a sandbox. Its changes are applied only if they "
         "break no rule, and can be undone.",
         {
             "command": _text(),
-            "stage": {"type": "boolean", "description": "Hold the changes for a person to apply"},
+            "cwd": _text("A folder, from the root"),
             "timeout": {"type": "integer", "minimum": 1, "description": "Seconds", "default": 600},
         },
         ("command",),

@@ -1,0 +1,171 @@
+"""The socket that hooks ask, and the background child."""
+
+import os
+import queue
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from pinlore_memory.model import ASSISTANT
+from pinlore_memory.recall import asking, indexing
+from pinlore_memory.recall.answering import Listener
+from pinlore_memory.recall.ranking import Similar
+from pinlore_memory.recall.search import recall
+from pinlore_server import background, companion
+from tests.recall.client import connected
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="There are no Unix sockets.")
+
+MONEY = "Store money as integer cents, never as floats."
+PRICE = "which type holds a price?"
+
+
+def hook_recall(repo, query):
+    return [memory.text for memory in recall(repo.store(), query, meaning=asking.ask_server).memories]
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+@pytest.fixture
+def states(repo, monkeypatch):
+    """Starts a companion, and gives the queue of what it reports."""
+    monkeypatch.setattr(companion, "IDLE_AFTER", 0.01)
+    reported = queue.Queue()
+    running = companion.Companion(str(repo.root), on_state=lambda *state: reported.put(state))
+
+    def start():
+        running.start()
+        return lambda: reported.get(timeout=60)
+
+    yield start
+    running.close()
+
+
+def test_a_hook_gets_meaning_from_a_running_server_and_keywords_without_one(with_model):
+    repo = with_model
+    repo.add(MONEY)
+    assert (hook_recall(repo, PRICE), hook_recall(repo, "integer cents")) == ([], [MONEY])
+    with connected(repo) as client:
+        eventually(lambda: hook_recall(repo, PRICE) == [MONEY])
+        (address,) = asking.addresses(repo.project).values()
+        assert os.stat(os.path.dirname(address)).st_mode & 0o777 == 0o700
+        client.process.kill()
+        client.process.wait()
+    assert (hook_recall(repo, PRICE), hook_recall(repo, "integer cents")) == ([], [MONEY])
+    with connected(repo):
+        eventually(lambda: not os.path.exists(os.path.dirname(address)) and asking.addresses(repo.project))
+    assert asking.addresses(repo.project) == {}
+
+
+def test_a_server_that_does_not_answer_leaves_keywords(with_model):
+    with_model.add(MONEY)
+    release = queue.Queue()
+    listener = Listener(with_model.project, "lsp", lambda *_: release.get())
+    try:
+        assert hook_recall(with_model, "integer cents") == [MONEY]
+    finally:
+        release.put(Similar(None))
+        listener.close()
+
+
+def test_nothing_is_sent_to_a_socket_that_others_could_own(with_model):
+    with_model.add(MONEY)
+    heard = []
+    listener = Listener(with_model.project, "lsp", lambda query, _: heard.append(query) or Similar({}))
+    (address,) = asking.addresses(with_model.project).values()
+    try:
+        os.chmod(os.path.dirname(address), 0o777)
+        asking.ask_server(with_model.store(), "private", ASSISTANT)
+        os.chmod(os.path.dirname(address), 0o700)
+        eventually(lambda: asking.ask_server(with_model.store(), "fine", ASSISTANT).cosines == {})
+    finally:
+        listener.close()
+    assert set(heard) == {"fine"}
+
+
+def test_bad_requests_do_not_stop_the_listener(with_model):
+    listener = Listener(with_model.project, "lsp", lambda *_: Similar({"a": 1.0}))
+    (address,) = asking.addresses(with_model.project).values()
+    try:
+        for junk in (b"", b"nonsense\n", b'{"query": 1}\n', b"[" * 50_000 + b"\n", b"\xff\n"):
+            with socket.socket(socket.AF_UNIX) as client:
+                client.connect(address)
+                client.sendall(junk)
+        eventually(lambda: asking.ask_server(with_model.store(), "x", ASSISTANT).cosines == {"a": 1.0})
+    finally:
+        listener.close()
+
+
+def test_an_idle_server_embeds_in_a_child(with_model, states):
+    with_model.add(MONEY)
+    # A cloned repository's modules must not stand in for ours.
+    with_model.write("filelock.py", "raise SystemExit(3)")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(with_model.root)
+        next_state = states()
+        assert [next_state(), next_state()] == [("embedding", "running", ""), ("embedding", "done", "")]
+    assert not indexing.is_due(with_model.store())
+    assert [(each.name, each.state) for each in background.health(with_model.project)] == [
+        ("Background embedding", "ok")
+    ]
+
+
+def test_an_idle_server_consolidates_and_finds_conflicts(repo, states):
+    repo.configure("[model]\nenabled = false\n")
+    repo.add("Use pnpm for installing packages.")
+    repo.add("Use yarn for installing packages.")
+    about = {"session": "s", "client": "claude-code", "branch": "main"}
+    repo.project.journal.append(
+        "prompt", text="From now on, always run the linter before committing.", **about
+    )
+    repo.project.journal.append("end", **about)
+    next_state = states()
+    assert [next_state()[:2] for _ in range(4)] == [
+        (job, state) for job in ("consolidation", "conflicts") for state in ("running", "done")
+    ]
+    assert "linter" in repo.cli("list", "--status", "candidate").out
+    assert len(repo.store().conflicts()) == 1
+
+
+def test_a_failed_job_is_reported_and_shown_by_doctor(repo, states, tmp_path):
+    repo.configure(f"[model]\nfolder = '{tmp_path}'\n[dream]\nbackground = false\n")
+    repo.add(MONEY)
+    next_state = states()
+    next_state()
+    job, state, reason = next_state()
+    assert (job, state, "holds no model" in reason) == ("embedding", "failed", True)
+    (health,) = background.health(repo.project)
+    assert (health.state, "holds no model" in health.detail) == ("warning", True)
+
+
+def test_the_child_ends_when_its_parent_is_killed(with_model):
+    from filelock import FileLock
+
+    with_model.add(MONEY)
+    project = with_model.project
+    parent = """
+import sys
+from pinlore_memory.project import Project
+from pinlore_server import background
+child = background.start(Project.find(sys.argv[1]), "embedding")
+child.wait()
+"""
+    # The table's lock keeps the child busy for as long as the test needs.
+    with FileLock(Path(project.cache_dir, "vectors", "lock")):
+        with subprocess.Popen([sys.executable, "-c", parent, project.root]) as process:
+            eventually(lambda: background.status(project, "embedding"))
+            childs_lock = FileLock(Path(project.cache_dir, "background", "embedding.lock"))
+            with pytest.raises(TimeoutError):
+                childs_lock.acquire(timeout=0)
+            process.kill()
+        with childs_lock.acquire(timeout=30):
+            assert background.status(project, "embedding").state == "running"
