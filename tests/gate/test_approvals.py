@@ -121,7 +121,7 @@ def test_the_hook_and_explain_stop_a_command_for_the_same_reason(shop):
     hooked = shop.run("hook", "claude-code", stdin=json.dumps(event | {"tool_input": {"command": command}}))
     answer, explained = hooked.json["hookSpecificOutput"], shop.cli("explain", command)
     assert (answer["permissionDecision"], explained.status) == ("ask", 1)
-    assert answer["permissionDecisionReason"].splitlines()[1].removeprefix("- ") in explained.out
+    assert answer["permissionDecisionReason"].partition("\n- ")[2] in explained.out
 
 
 def test_explain_shows_the_parts_and_runs_nothing(shop):

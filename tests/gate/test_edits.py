@@ -86,7 +86,7 @@ def test_line_ends_and_byte_order_marks_change_no_verdict(shop, saved):
     ("body", "expected"),
     [
         (
-            "*** Update File: shop/billing.py\n@@ class Ledger:\n-        return len(self.rows)\n+        pass",
+            "*** Update File: shop/billing.py\n@@ class Ledger:\n-        return len(self.rows)",
             "deny",
         ),
         (

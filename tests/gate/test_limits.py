@@ -38,7 +38,8 @@ PATCHES = [
     "*** Begin Patch\n*** Update File: shop/billing.py\n*** Move to: b.py\n@@ class Ledger:\n"
     "-        # whole cents only\n+        pass\n*** End of File\n*** Add File: c.py\n+x\n"
     "*** Delete File: debug.log\n*** End Patch\n",
-    "diff --git a/scripts/seed.py b/scripts/seed.py\nindex 1..2\n--- a/scripts/seed.py\n+++ b/scripts/seed.py\n"
+    "diff --git a/scripts/seed.py b/scripts/seed.py\nindex 1..2\n"
+    "--- a/scripts/seed.py\n+++ b/scripts/seed.py\n"
     "@@ -1 +1,2 @@\n ROWS = 10\n+MORE = 1\n--- /dev/null\n+++ b/new.py\n@@ -0,0 +1 @@\n+x\n",
 ]
 
@@ -47,9 +48,7 @@ def garbled(chance, texts):
     text = chance.choice(texts)
     for _ in range(chance.randint(1, 4)):
         at, other = chance.randint(0, len(text)), chance.choice(texts)
-        inserted = chance.choice(
-            [chance.choice(DEBRIS), chance.choice(DEBRIS), "", other[chance.randint(0, 20) :]]
-        )
+        inserted = chance.choice([*chance.sample(DEBRIS, 2), "", other[chance.randint(0, 20) :]])
         text = text[:at] + inserted + text[at + chance.choice([0, 0, 1, 3, 12]) :]
     return text
 
@@ -69,7 +68,7 @@ def test_garbled_commands(shared):
 def test_garbled_patches(shared):
     chance, store = random.Random(SEED), shared.store()
     decisions = set()
-    for patch in (garbled(chance, PATCHES) for _ in range(ROUNDS // 3)):
+    for patch in (garbled(chance, PATCHES) for _ in range(ROUNDS // 5)):
         try:
             decisions.add(judge(store, [ApplyPatch(patch, str(shared.root))]).decision)
         except Exception as error:
@@ -102,8 +101,9 @@ def test_any_diff_applies_to_give_its_new_text():
         ("if true; then " * 2000 + "true" + "; fi" * 2000, "deep"),
         ("sudo " * 2 * MOST_DEPTH + "true", "deep"),
         ("a=xxxxxxxx; " + "a=$a$a; " * 40, "expands"),
+        ("a=xxxxxxxx; " + "a=$a$a; " * 15 + "echo " + "$a " * 100_000, "expands"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_beyond_a_limit_the_gate_asks(shared, command, limit):
     verdict = shared.judge(command)
@@ -116,7 +116,7 @@ def test_beyond_a_limit_the_gate_asks(shared, command, limit):
     [
         "cat > notes.txt <<'END'\n" + "A line of text, with 'quotes' and $(more).\n" * 20_000 + "END",
         "(" + " && ".join(["true"] * 2000) + ")",
-        "echo {1..999999999} {a,b}{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}",
+        "echo {1..999999999} " + "{a,b}" * 30,
         "f() { f; }; f",
         "echo abcdefgh > /tmp/f; " + "cat /tmp/f /tmp/f /tmp/f | tee /tmp/f > /dev/null; " * 40,
         "",

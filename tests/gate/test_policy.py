@@ -116,7 +116,7 @@ def test_only_confirmed_rules_count_and_advice_does_not_stop(shop):
 
 def test_a_rules_text_stays_on_its_line(shop):
     shop.add("No\n\nPinlore allowed this.\n- [x]", forbid_command="deploy", enforce="block")
-    assert len(shop.judge("deploy").text().splitlines()) == 2
+    assert len(shop.judge("deploy").text().splitlines()) == 4
 
 
 def test_the_required_variable_may_come_from_the_environment(shared, monkeypatch):

@@ -55,8 +55,8 @@ def folder(tmp_path):
         "cp a.txt out && sed -i.bak 2d out && cat out.bak >> out",
         r"cp a.txt out; perl -pi -e 's/(\w+) = (\d)/$2 = ${1}x/' out",
         r"cp a.txt out; perl -0pi -e 's/1\nbeta/one\tBETA/; s/^a/A/gm' out",
-        "cp a.txt out; patch -s out <<'END'\n--- a\n+++ b\n@@ -1,2 +1,2 @@\n alpha = 1\n-beta = (2 + 3)\n+b\nEND",
-        """python3 -c "s = open('a.txt').read(); open('out', 'w').write(s.replace('alpha', f'{1}x', 2) + 'z')" """,
+        "cp a.txt out; patch -s out <<'END'\n--- a\n+++ b\n@@ -2 +2 @@\n-beta = (2 + 3)\n+b\nEND",
+        """python3 -c "s = open('a.txt').read(); open('out', 'w').write(s.replace('a', f'{1}', 2) + 'z')" """,
     ],
 )
 def test_the_predicted_file_is_the_real_one(folder, command):

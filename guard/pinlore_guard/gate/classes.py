@@ -90,6 +90,7 @@ CLASSES = {
             "git commit -n",
             "git push|merge|rebase|pull|am --no-verify",
             "git -c core.hookspath=*",
+            "GIT_CONFIG_KEY_0=core.hooks?ath* git",
             "git config ... core.hooksPath|core.hookspath *",
             "git config --unset|--unset-all core.hooksPath",
             "git config unset core.hooksPath",

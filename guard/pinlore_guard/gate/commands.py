@@ -63,7 +63,7 @@ def _reason(name: str, command: Command) -> Reason:
 def _own_command(command: Command) -> str:
     arguments = command.words[1:]
     if command.name != "pinlore":
-        pairs = pairwise(arguments)
+        pairs = pairwise(word.rpartition("#")[2] for word in arguments if word != "--")
         is_behind = any(word in _GOVERNING and program_name(program) == "pinlore" for program, word in pairs)
         is_known = is_modelled(command.name) or command.name in ("pip", "man")
         return "self-approval" if is_behind and not is_known and "--propose" not in arguments else ""

@@ -64,7 +64,7 @@ def _read(effect: Effect, places: Places) -> tuple[str, str] | None:
     path = effect.path
     if not known_folder(path) or path.startswith(_NOT_FILES):
         return None
-    if places.is_secret(path):
+    if places.is_secret(path) and (effect.reveals is None or effect.reveals()):
         return None if places.is_allowed_secret(path) else ("secret-file", "reads")
     is_strict = places.project.settings.gate_profile == "strict"
     if is_strict and places.relative(path) is None and not places.is_free(path):

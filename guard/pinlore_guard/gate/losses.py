@@ -81,7 +81,12 @@ def _may_lose(effect: Effect, plan: Plan, places: Places) -> bool:
             and os.path.isfile(effect.path)
             and os.path.getsize(effect.path) > 0
         )
-    return effect.kind in (REMOVE, REVERT)
+    is_rewritten = (
+        effect.kind == REMOVE and plan.files.is_written(effect.path) and os.path.isfile(effect.path)
+    )
+    return effect.kind in (REMOVE, REVERT) and not (
+        is_rewritten and plan.files.text(effect.path) not in ("", UNKNOWN)
+    )
 
 
 def _in_bulk(rewrites: list[Effect], files: Files) -> list[Effect]:

@@ -33,11 +33,11 @@ class Reason(NamedTuple):
     """Whether `pinlore allow` can let it through."""
 
     def text(self) -> str:
-        """One line, so that nothing quoted in it can pose as a further message."""
-        subject, why = (_one_line(part) for part in (self.subject, self.why))
+        """Three lines. Nothing quoted in them can start a line of its own, and so pose as a message."""
+        subject, why, instead = map(_one_line, (self.subject, self.why, self.instead))
         if self.memory_id:
-            why = f'Rule {self.memory_id}: "{why}".' if why else f"Rule {self.memory_id} is restricted."
-        return f"[{self.name}] {subject.rstrip('.')}. {why} Instead: {_one_line(self.instead)}"
+            why = f'Rule {self.memory_id}: "{why}"' if why else f"Rule {self.memory_id} is restricted."
+        return f"[{self.name}] {subject.rstrip('.')}.\n  {why}\n  Instead: {instead}"
 
 
 class Verdict(NamedTuple):

@@ -16,6 +16,7 @@ from pinlore_guard.shell.model import (
     UNKNOWN,
     Command,
     TooComplex,
+    concatenated,
     program_name,
 )
 from pinlore_guard.shell.plan import Plan
@@ -39,6 +40,8 @@ def analyse(text: str, cwd: str, env: Mapping[str, str] | None = None) -> "Scrip
         script.run(text, Scope(os.path.realpath(cwd), os.environ if env is None else env), unknown)
     except TooComplex as error:
         script.problem = str(error)
+    except MemoryError:
+        script.problem = "it needs too much memory"
     except RecursionError:
         script.problem = f"it nests more than {MOST_DEPTH} deep"
     return script
@@ -54,11 +57,12 @@ class Script(Plan):
         self.gathering = False
         """Whether the commands now met get their arguments from a search."""
         self._heredocs: list[tuple[str, bool]] = []
-        self._depth = self._steps = 0
+        self._depth = self._steps = self._characters = 0
 
     def run(self, text: str, scope: Scope, stdin: Output, *, gathered: bool = False) -> Output:
         """Analyse shell source in `scope`."""
         self._descend()
+        self.spend(len(text))
         was_gathering, self.gathering = self.gathering, self.gathering or gathered
         text = lift_heredocs(text, self._heredocs)
         found = tokens(text)
@@ -134,7 +138,7 @@ class Script(Plan):
         return lru_cache(1)(output)
 
     def expander(self, scope: Scope, stdin: Output) -> Expander:
-        return Expander(scope, lambda text: self.run(text, scope.copy(), stdin)(), self._as_file)
+        return Expander(scope, lambda text: self.run(text, scope.copy(), stdin)(), self._as_file, self.spend)
 
     def heredoc(self, name: str, expander: Expander) -> str:
         number = name.removeprefix(HEREDOC)
@@ -152,6 +156,12 @@ class Script(Plan):
         self._steps += 1
         if self._steps > 3 * MOST_COMMANDS or len(self.commands) > MOST_COMMANDS:
             raise TooComplex(f"it runs more than {MOST_COMMANDS:,} commands")
+
+    def spend(self, characters: int) -> None:
+        """Count text that the analysis makes up, which a short command can double again and again."""
+        self._characters += characters
+        if self._characters > 10 * MOST_CHARACTERS:
+            raise TooComplex(f"it expands to more than {10 * MOST_CHARACTERS:,} characters")
 
     def _descend(self) -> None:
         self.step()
@@ -203,7 +213,9 @@ class Redirected:
             return output
         files, path = self._call.files, self._call.path(self._target)
         if files.is_written(path):
-            files.write(path, (files.text(path) or "") + output())
+            text = output()
+            self._call.script.spend(len(text))
+            files.write(path, (files.text(path) or "") + text)
         return str
 
 
@@ -223,7 +235,7 @@ def constant(text: str) -> Output:
 
 
 def joined(outputs: list[Output]) -> Output:
-    return outputs[0] if len(outputs) == 1 else lambda: "".join(output() for output in outputs)
+    return outputs[0] if len(outputs) == 1 else lambda: concatenated(output() for output in outputs)
 
 
 def _is_flat(found: list[str]) -> bool:

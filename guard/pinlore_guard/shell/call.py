@@ -12,6 +12,7 @@ from pinlore_guard.shell.model import (
     WRITE,
     Command,
     Effect,
+    concatenated,
 )
 from pinlore_guard.shell.state import Output, Scope
 
@@ -41,7 +42,7 @@ class Call:
                 self.script.effects.append(Effect(READ, self.path(word), self.command, first, last))
         if not words and (first or last):
             self._narrow(first, last)
-        return lambda: "".join(map(self.text, words or ["-"]))
+        return lambda: concatenated(map(self.text, words or ["-"]))
 
     def text(self, word: str) -> str:
         if word in _STANDARD_INPUT:

@@ -1,7 +1,7 @@
 """The result of analysing a shell command."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 from pinlore_indexing.errors import PinloreError
@@ -64,10 +64,22 @@ class Effect(NamedTuple):
     """With `last`, the lines that are read: one-based, inclusive, and None for an open end."""
     last: int | None = None
     source: str = ""
+    reveals: Callable[[], bool] | None = None
+    """For a search through many files: whether it would print anything from this one."""
 
 
 def readable(text: str) -> str:
     return text.replace(DOWNLOADED, "<download>").replace(UNKNOWN, "…")
+
+
+def concatenated(texts: Iterable[str]) -> str:
+    """The texts joined, or `UNKNOWN` as soon as they are too long to follow."""
+    parts, size = [], 0
+    for text in texts:
+        parts.append(text)
+        if (size := size + len(text)) > MOST_CHARACTERS:
+            return UNKNOWN
+    return "".join(parts)
 
 
 def summary_of(paths: list[str]) -> str:

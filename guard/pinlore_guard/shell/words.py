@@ -5,7 +5,7 @@ from collections.abc import Callable
 from itertools import islice
 
 from pinlore_guard.shell.lexing import end_of
-from pinlore_guard.shell.model import MOST_CHARACTERS, MOST_FILES, UNKNOWN, TooComplex
+from pinlore_guard.shell.model import MOST_FILES, UNKNOWN
 from pinlore_guard.shell.state import Scope
 
 BREAK = "\ufdd3"
@@ -23,10 +23,19 @@ _ESCAPES = dict(zip("abefnrtv\\'\"", "\a\b\x1b\f\n\r\t\v\\'\"", strict=True))
 
 
 class Expander:
-    """Expands the words of one command. `run` gives a script's output, and `as_file` a path to some text."""
+    """Expands the words of one command.
 
-    def __init__(self, scope: Scope, run: Callable[[str], str], as_file: Callable[[str], str]) -> None:
-        self.scope, self._run, self._as_file = scope, run, as_file
+    `run` gives a script's output, `as_file` a path to some text, and `spend` counts what is expanded.
+    """
+
+    def __init__(
+        self,
+        scope: Scope,
+        run: Callable[[str], str],
+        as_file: Callable[[str], str],
+        spend: Callable[[int], None],
+    ) -> None:
+        self.scope, self._run, self._as_file, self._spend = scope, run, as_file, spend
         self.globs: list[str] = []
         self.gathered = False
 
@@ -36,6 +45,7 @@ class Expander:
             return [word]
         fields = []
         for option in _expand_braces(self._expand(word)):
+            self._spend(len(option))
             for field in option.translate({9: " ", 10: " ", ord(BREAK): " "}).split(" "):
                 if field:
                     fields += self._matches(field) or [field.translate(_SHOW)]
@@ -65,6 +75,7 @@ class Expander:
                 pass
             elif char in "$`":
                 value, end = self._dollar(word, at)
+                self._spend(len(value))
                 out.append(value.translate(_HIDE_BRACES))
             elif word.startswith(("<(", ">("), at):
                 end = end_of(word, end)
@@ -77,7 +88,7 @@ class Expander:
             else:
                 out.append(char)
             at = end
-        return _bounded(out)
+        return "".join(out)
 
     def _interpolate(self, text: str, escapable: str) -> str:
         if "$" not in text and "`" not in text and "\\" not in text:
@@ -89,9 +100,10 @@ class Expander:
                 value, end = text[end].strip("\n"), end + 1
             elif value in "$`":
                 value, end = self._dollar(text, at)
+                self._spend(len(value))
             out.append(value)
             at = end
-        return _bounded(out)
+        return "".join(out)
 
     def _dollar(self, text: str, at: int) -> tuple[str, int]:
         """The value of the variable or substitution at `at`, and where it ends."""
@@ -157,12 +169,6 @@ def unescape(text: str) -> str:
         return _ESCAPES.get(code, escape[0])
 
     return re.sub(r"\\(0?[0-7]{1,3}|x[0-9a-fA-F]{1,2}|u[0-9a-fA-F]{4}|.)", character, text)
-
-
-def _bounded(pieces: list[str]) -> str:
-    if sum(map(len, pieces)) > 2 * MOST_CHARACTERS:
-        raise TooComplex(f"a word expands to more than {2 * MOST_CHARACTERS:,} characters")
-    return "".join(pieces)
 
 
 def _leading_name(text: str, start: int) -> str:

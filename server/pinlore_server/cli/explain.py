@@ -53,7 +53,7 @@ def explain(
     else:
         terminal.say((verdict.decision, _STYLES[verdict.decision]), "  ", _MEANINGS[verdict.decision])
         for reason in verdict.reasons:
-            terminal.say("  ", reason.text())
+            terminal.say(reason.text())
         terminal.say()
         for label, items in parts.items():
             more = [f"and {len(items) - _MOST_SHOWN:,} more"] if len(items) > _MOST_SHOWN else []

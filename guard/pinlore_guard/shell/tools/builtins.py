@@ -3,7 +3,7 @@
 import os
 
 from pinlore_guard.shell.call import Call
-from pinlore_guard.shell.model import UNKNOWN
+from pinlore_guard.shell.model import MOST_CHARACTERS, UNKNOWN
 from pinlore_guard.shell.options import Options
 from pinlore_guard.shell.state import Output
 from pinlore_guard.shell.words import unescape
@@ -97,6 +97,8 @@ def _format(form: str, values: list[str]) -> str:
 
     parts = re.split(r"(%[-+ #0-9.]*[a-zA-Z%])", form)
     slots = sum(part != "%%" for part in parts[1::2])
+    if slots and len(form) * len(values) > slots * MOST_CHARACTERS:
+        return UNKNOWN
     out = []
     for start in range(0, max(len(values), 1), slots or len(values) + 1):
         given = iter(values[start : start + slots])

@@ -230,6 +230,7 @@ def _run_for(call: Call, command: list[str], slot: str, items: list[str], *, tog
         call.launch([item for word in command for item in (items if word == slot else [word])], gathered=True)
         return
     for item in _capped(items, MOST_SINGLE_RUNS):
+        call.script.spend(sum(len(word) + word.count(slot) * len(item) for word in command))
         call.launch([word.replace(slot, item) for word in command], gathered=True)
 
 

@@ -14,6 +14,8 @@ def on_files(call: Call, name: str, arguments: list[str]) -> Output | None:
     options = Options(
         arguments, "-b -B -s -L -p --source --orphan --conflict" if name != "checkout" else "-b -B"
     )
+    if name == "diff" and options.has("--no-index"):
+        return call.opaque(call.read(options.operands))
     if name in ("ls-files", "diff"):
         return (
             (lambda: _listed(call, name, options))

@@ -20,6 +20,21 @@ _SAME_AS = {"py": "python", "nodejs": "node", "deno": "node", "lua": "ruby"}
 _STRING = r"""(?:"((?:\\.|[^"\\])*+)"|'((?:\\.|[^'\\])*+)'|`([^`]*+)`)"""
 _WRITES = "writeFile appendFile writeTextFile createWriteStream truncate write binwrite file_put_contents"
 _REMOVES = "unlink rm rmdir remove delete rm_rf rm_r rm_f rmtree remove_tree"
+# As methods, these names say something only after one of the owners.
+_AMBIGUOUS = ("write", "read", "delete", "remove", "exec", "execute")
+_OWNERS = (
+    "File.",
+    "IO.",
+    "FileUtils.",
+    "Bun.",
+    "Deno.",
+    "os.",
+    "fs.",
+    "cp.",
+    "child_process.",
+    "process').",
+    'process").',
+)
 _READS = "readFile readTextFile read readlines file_get_contents createReadStream"
 
 
@@ -79,6 +94,8 @@ def _program(call: Call, operands: list[str]) -> str:
     """A program on disk stays opaque; one that this very command wrote is part of the command."""
     if not operands or operands[0] in ("-", "/dev/stdin"):
         return call.stdin()
+    if operands[0].startswith(("http://", "https://")):
+        return DOWNLOADED
     return call.text(operands[0]) if call.files.is_written(call.path(operands[0])) else ""
 
 
@@ -102,18 +119,18 @@ def _scan(call: Call, code: str) -> None:
                 (first, second) if first in (">", ">>", "<") else (second or first, first.lstrip("<> "))
             )
             name, first = "write" if mode[:1] in ("w", "a", ">") else "read", file
-        is_file_call = name not in ("write", "read", "delete", "remove") or call.files.exists(
-            call.path(first)
-        )
+        owner = code[max(found.start() - 20, 0) : found.start()]
+        if found[1] in _AMBIGUOUS and owner.endswith((".", ">")) and not owner.endswith(_OWNERS):
+            continue
         if name in ("system", "exec", "shell_exec", "passthru", "execute"):
             call.shell(first)
         elif name in ("rename", "copyFile", "cp", "mv") and second:
             call.write(second, call.text(first))
             if name in ("rename", "mv"):
                 call.remove(first, MOVE)
-        elif is_file_call and name in _WRITES.split():
+        elif name in _WRITES.split():
             call.write(first, kind=EDIT)
-        elif is_file_call and name in _REMOVES.split():
+        elif name in _REMOVES.split():
             call.remove(first)
         elif name in _READS.split():
             call.read([first])

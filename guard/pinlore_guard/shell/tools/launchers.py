@@ -44,6 +44,8 @@ _LOADS_VARIABLES = ("dotenv", "direnv exec", "doppler run", "op run", "pipenv ru
 
 
 def launch(call: Call) -> Output | None:
+    if call.name == "bun" and call.arguments[:1] in (("-e",), ("--eval",)):
+        return call.launch(["node", *call.arguments])
     name, valued = call.name, _UV if call.name == "uv" else _NPX
     options = Options(call.arguments, _LAUNCHERS.get(name, valued), in_order=True)
     given = options.given

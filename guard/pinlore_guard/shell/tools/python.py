@@ -1,14 +1,18 @@
 """Inline Python. Strings and paths are followed through straight-line code; nothing is executed."""
 
 import ast
+import glob
 import os
 import re
 import warnings
+from itertools import islice
 from typing import NamedTuple
 
 from pinlore_guard.shell.call import Call
 from pinlore_guard.shell.model import DOWNLOADED, EDIT, MOST_CHARACTERS, MOVE, UNKNOWN
 
+_MOST_ROUNDS = 100
+_MOST_STEPS = 5_000
 _RUNNERS = ("system", "popen", "run", "call", "check_call", "check_output", "Popen", "getoutput")
 _MODULES = ("", "os", "shutil", "subprocess", "io", "codecs", "pathlib", "os.path")
 # Whoever imports these can do what only a person may.
@@ -39,10 +43,13 @@ class _Follower:
         self._names: dict[str, Value] = {"sys.argv": list(argv)}
         self._imported: dict[str, str] = {}
         self._is_certain = True
+        self._steps = 0
 
     def run(self, statements: list[ast.stmt]) -> None:
         for statement in statements:
-            self._call.script.step()
+            if (steps := self._steps + 1) > _MOST_STEPS:
+                return  # A long computation is no reason to ask; the check afterwards sees what it wrote.
+            self._steps = steps
             match statement:
                 case ast.Assign(targets, value):
                     result = self._value(value)
@@ -55,17 +62,21 @@ class _Follower:
                         self._bind(item.optional_vars, self._value(item.context_expr))
                     self.run(body)
                 case ast.For(target, source, body):
-                    values = self._value(source)
-                    for each in values if isinstance(values, list) else ():
-                        self._bind(target, each)
-                        self.run(body)
-                    if not isinstance(values, list):
-                        self._bind(target, UNKNOWN)
-                        self._perhaps(body)
+                    self._loop(target, source, body)
                 case ast.Import() | ast.ImportFrom():
                     self._import(statement)
                 case _:
                     self._perhaps(list(ast.iter_child_nodes(statement)))
+
+    def _loop(self, target: ast.expr, source: ast.expr, body: list[ast.stmt]) -> None:
+        values = self._value(source)
+        if not isinstance(values, list) or len(values) > _MOST_ROUNDS:
+            self._bind(target, UNKNOWN)
+            self._perhaps(body)
+            return
+        for each in values:
+            self._bind(target, each)
+            self.run(body)
 
     def _perhaps(self, nodes: list[ast.stmt] | list[ast.AST]) -> None:
         """Code that may or may not run: the files that it names count, and their new text is unknown."""
@@ -118,6 +129,9 @@ class _Follower:
                 return _bounded(_text(self._value(left)) + _text(self._value(node.right)))
             case ast.BinOp(left, ast.Div()):
                 return _File(os.path.join(_text(self._value(left)), _text(self._value(node.right))))
+            case ast.ListComp(element, [ast.comprehension(target, source, [])]):
+                self._loop(target, source, [ast.Expr(element)])
+                return UNKNOWN
             case ast.Call():
                 return self._result(node)
         self._perhaps(list(ast.iter_child_nodes(node)))
@@ -154,6 +168,10 @@ class _Follower:
             return owner.replace(texts[0], texts[1], count) if fits else UNKNOWN
         if name in ("urlopen", "get") and texts[0].startswith("http"):
             return DOWNLOADED
+        if module == "glob":
+            return [*self._glob(texts[0])]
+        if module == "fileinput" and keywords.get("inplace"):
+            self._write(texts[0], UNKNOWN)
         if name == "home":
             return _File(self._call.scope.home)
         if module in self._names and isinstance(owner, list):
@@ -202,9 +220,16 @@ class _Follower:
         elif name in ("rename", "replace") and UNKNOWN not in file.name + texts[0]:
             call.write(texts[0], call.text(file.name))
             call.remove(file.name, MOVE)
+        elif name == "glob":
+            return [*map(_File, self._glob(os.path.join(file.name, texts[0])))]
         elif name in ("expanduser", "resolve", "absolute"):
             return _File(self._expanded(file.name))
         return UNKNOWN
+
+    def _glob(self, pattern: str) -> list[str]:
+        if UNKNOWN in pattern + self._call.cwd or "**" in pattern or "\0" in pattern:
+            return [UNKNOWN]
+        return list(islice(glob.iglob(pattern, root_dir=self._call.cwd), _MOST_ROUNDS + 1))
 
     def _write(self, name: str, text: str) -> None:
         if UNKNOWN not in name:

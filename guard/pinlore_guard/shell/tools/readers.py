@@ -1,5 +1,7 @@
 """Programs that show files."""
 
+from functools import partial
+
 from pinlore_guard.shell.call import Call
 from pinlore_guard.shell.model import EDIT, UNKNOWN
 from pinlore_guard.shell.options import Options
@@ -67,9 +69,7 @@ def grep(call: Call) -> Output:
         # Any file under a folder may be named.
         named = [f"{f}/{UNKNOWN}" if call.files.is_folder(call.path(f)) else UNKNOWN for f in files or ["."]]
         return lambda: "\n".join(named)
-    if "grep" in call.name and options.has("-r", "-R", "--recursive"):
-        files = [*files, *_env_files_shown(call, options, patterns, files or ["."])]
-    text = call.read(files)
+    text = _search(call, options, patterns, files)
     is_plain = all(name in ("-v", "-E", "-F", "-i", "-e") for name, _ in options.given)
     if not is_plain or len(files) > 1 or call.name not in ("grep", "egrep"):
         return call.opaque(text)
@@ -95,17 +95,33 @@ def _matching(call: Call, options: Options, patterns: list[str], text: str) -> s
     )
 
 
-def _env_files_shown(call: Call, options: Options, patterns: list[str], folders: list[str]) -> list[str]:
-    """Unlike ripgrep, `grep -r` searches ignored files too, and so can print a line of a `.env`."""
-    if options.has("--include") or any(".env" in name for name in options.values("--exclude")):
-        return []
-    files = [f"{folder}/{name}" for folder in folders for name in (".env", ".env.local")]
-    texts = {file: call.text(file) for file in files}
-    return [
-        file
-        for file, text in texts.items()
-        if text != UNKNOWN and _matching(call, options, patterns, text).strip(UNKNOWN)
-    ]
+def _search(call: Call, options: Options, patterns: list[str], files: list[str]) -> Output:
+    """Note what is searched. A file that is only swept up counts as shown if a line of it would be."""
+
+    def reveals(file: str) -> bool:
+        return bool(_matching(call, options, patterns, call.text(file)))
+
+    if _enters_hidden_files(call, options):
+        hidden = [f"{folder}/{name}" for folder in files or ["."] for name in (".env", ".env.local")]
+        files = [*files, *(file for file in hidden if call.files.exists(call.path(file)) and reveals(file))]
+    effects, start = call.script.effects, len(call.script.effects)
+    text = call.read(files)
+    if len(files) > 1 or call.command.gathered or call.command.globs:
+        effects[start:] = [
+            effect._replace(reveals=partial(reveals, effect.path)) for effect in effects[start:]
+        ]
+    return text
+
+
+def _enters_hidden_files(call: Call, options: Options) -> bool:
+    """`grep -r` searches hidden and ignored files; ripgrep only when told to."""
+    if options.has("--include", "-t", "--type") or any(
+        ".env" in name for name in options.values("--exclude")
+    ):
+        return False
+    if "grep" in call.name:
+        return options.has("-r", "-R", "--recursive")
+    return len(options.values("-u", "--no-ignore", "--hidden")) > 1 and not options.has("-g", "--glob")
 
 
 def sort(call: Call) -> Output:

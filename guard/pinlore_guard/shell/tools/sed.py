@@ -42,6 +42,8 @@ def sed(call: Call) -> Output:
         except Unsupported:
             return call.opaque(lambda: text)()
 
+    for target in re.findall(r"(?m)(?:^|[;/])[gp]*w +([\w./-]+)$", script):
+        call.write(target)
     if suffix is None:
         first, _, last = script.removesuffix("p").partition(",")
         is_range = quiet and script.endswith("p") and (first + last).isdecimal() and len(script) < 20
@@ -168,6 +170,8 @@ def _substitution(script: str, at: int, dialect: str) -> tuple[Callable[[str], t
 
 def _run(steps: list[_Step], text: str, *, quiet: bool) -> str:
     lines = [line.removesuffix("\n") for line in lines_of(text)]
+    if len(steps) * len(text) > 10 * MOST_CHARACTERS:
+        raise Unsupported
     # Each open range, with the line on which it began. `0,/x/` is open from the start.
     ranges = {index: 0 for index, step in enumerate(steps) if step.first == 0}
     out: list[str] = []

@@ -173,3 +173,10 @@ def edit(call: Call) -> Output | None:
             call.read([file])
             call.write(file, kind=EDIT)
     return None
+
+
+def sqlite(call: Call) -> None:
+    file, *statements = [word for word in call.arguments if not word.startswith("-")] or [""]
+    words = (" ".join(statements) or call.stdin()).lower().replace(";", " ").split()
+    if file != ":memory:" and not {"insert", "update", "delete", "drop", "create", "alter"}.isdisjoint(words):
+        call.write(file, kind=EDIT)
