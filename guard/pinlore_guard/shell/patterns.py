@@ -19,8 +19,10 @@ from pinlore_guard.shell.options import Options
 
 GIT_OPTIONS = "-C -c --git-dir --work-tree --namespace --config-env"
 
-_PACKAGE_OPTIONS = "-C -w -F --prefix --workspace --dir --filter --cwd --registry "
+_PACKAGE_OPTIONS = (
+    "-C -w -F --prefix --workspace --dir --filter --cwd --registry "
     "--loglevel --userconfig --cache --omit --include --tag"
+)
 # The options that take a value. For other programs, any word after an option may be its value.
 _VALUED = {
     "git": "-m -F -o --message --file --author --date --grep --push-option",
