@@ -76,7 +76,7 @@ def diagnose(complaint: str) -> Unavailable:
     if "overlay" in complaint:
         return Unavailable(
             f"The overlay could not be mounted {said}.",
-            "It needs Linux 5.11 or later, and a workspace on a local file system such as ext4, XFS or "
+            "It needs Linux 5.13 or later, and a workspace on a local file system such as ext4, XFS or "
             "Btrfs with nothing mounted inside it. In a container, keep the workspace on a volume.",
         )
     if any(sign in complaint for sign in ("namespace", "uid map", "RTM_NEWADDR", "mount proc", "/ slave")):

@@ -2,6 +2,7 @@
 
 import os
 
+from pinlore_indexing.errors import PinloreError
 from pinlore_memory.journal import Journal
 from pinlore_memory.project import Project
 
@@ -27,5 +28,8 @@ def recover(project: Project) -> str | None:
         return None
     from pinlore_guard.sandbox import runs, transfers
 
-    with runs.locked(home):
-        return transfers.finish_interrupted(project.root, home)
+    try:
+        with runs.locked(home):
+            return transfers.finish_interrupted(project.root, home)
+    except (PinloreError, OSError) as error:
+        return f"An interrupted apply or undo could not be finished. {error}"

@@ -16,6 +16,7 @@ from pinlore_guard.sandbox.screening import Screen, Transcript
 from pinlore_guard.sandbox.streams import OwnStreams, Sink, Streams
 from pinlore_guard.sandbox.supervisor import Ending, Job, supervise
 from pinlore_indexing.errors import PinloreError
+from pinlore_memory.presenting import headline
 from pinlore_memory.project import Project
 from pinlore_memory.secrets import redact
 from pinlore_memory.store import Store
@@ -67,11 +68,11 @@ def run(
     `ask` puts a rule's question to a person. Setting `cancel` ends the command and holds its changes.
     """
     project, began = store.project, time.monotonic()
-    if not request.command or any("\0" in word for word in request.command):
+    if not request.command or not request.command[0] or any("\0" in word for word in request.command):
         raise PinloreError("Give a command to run, as in `pinlore run -- pytest`.")
     bwrap = bubblewrap.find(project.root)
     view.check_workspace(project.root)
-    places.recover(project)
+    staging.tidy(project)
     request = request._replace(network=request.network or project.settings.sandbox_network)
     shown = redact(shlex.join(request.command))
     variables = admission.variables(store, request.network)
@@ -83,12 +84,13 @@ def run(
         held = (
             None
             if ending.limit == "write_mb"
-            else runs.record(project.root, folder, shown, areas, started_ns)
+            else runs.record(project.root, folder, headline(shown), areas, started_ns)
         )
     # A command that was cut short may have left its work half done.
     hold = request.stage or bool(ending.limit or (cancel and cancel.is_set()))
     review = held and staging.settle(store, off_limits, held, hold=hold)
-    staging.prune(project)
+    if review:
+        staging.tidy(project)
     result = Result(
         ending, advice, review, ending.limit and job.limits.explain(ending.limit), transcript.text()
     )

@@ -25,7 +25,7 @@ _MOST_KEPT = 100
 class Run(NamedTuple):
     folder: str
     command: str
-    """Redacted."""
+    """Redacted, and cut to a line."""
     state: State
     time: float
     """When the run entered its state."""
@@ -108,7 +108,13 @@ def scratch_of(folder: str) -> str:
 
 def record(root: str, folder: str, command: str, areas: list[Area], started_ns: int) -> Run | None:
     """Turn a finished command's overlays into a held run; None if it wrote nothing."""
-    found = [staged for area in areas for staged in read_steps(root, area, started_ns)]
+    try:
+        found = [staged for area in areas for staged in read_steps(root, area, started_ns)]
+    except OSError as error:
+        raise PinloreError(
+            f"Nothing was applied: the command's changes could not be read ({error.strerror}, at "
+            f"…{str(error.filename)[-80:]}). Paths are limited to 4,096 bytes, and folders must be readable."
+        ) from error
     if not found:
         return None
     found.sort(key=lambda staged: staged[0].path.split("/"))

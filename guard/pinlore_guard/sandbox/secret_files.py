@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 
-from pinlore_guard.gate.places import Places
+from pinlore_guard.gate.places import Places, may_be_secret
 from pinlore_guard.sandbox.entries import is_within
 from pinlore_indexing import disk, git
 from pinlore_indexing.errors import Refusal
@@ -13,18 +13,13 @@ _MOST_HIDDEN = 1000
 _LARGEST_FIXTURE = 1024 * 1024
 # Installed packages are public, and need their own certificates and test keys.
 _PASSED_OVER = frozenset((".git", "node_modules", "site-packages", "__pycache__"))
-# Every run looks at every name, so the commonest kinds of file are ruled out by one quick test.
-_NEVER_SECRET = tuple(
-    ".py .pyi .js .ts .tsx .jsx .map .go .rs .java .class .kt .c .h .cc .cpp .hpp .cs .rb .php .lua .o .d "  # noqa: SIM905
-    ".rlib .rmeta .md .rst .html .css .po .mo .png .jpg .svg".split()
-)
 
 
 def secret_files(project: Project, granted: set[str]) -> list[str]:
     """As the gate knows them. One that is as committed stays visible: git would show it anyway."""
     places = Places(project)
-    never = () if project.settings.gate_secret_paths else _NEVER_SECRET
-    found = [path for path in _files(project.root, never) if places.is_secret(path)]
+    suspects = _suspects(project.root, everything=bool(project.settings.gate_secret_paths))
+    found = [path for path in suspects if places.is_secret(path)]
     found = [path for path in found if not any(is_within(path, allowed) for allowed in granted)]
     if found and project.repository:
         names = {path: f"HEAD:{places.relative(path)}" for path in found}
@@ -38,16 +33,19 @@ def secret_files(project: Project, granted: set[str]) -> list[str]:
     return found
 
 
-def _files(root: str, never: tuple[str, ...]) -> Iterator[str]:
-    pending = [root]
+def _suspects(root: str, *, everything: bool) -> Iterator[str]:
+    """The files worth a closer look. Every run walks the whole tree, so names alone decide."""
+    pending = [(root, everything)]
     while pending:
+        folder, is_suspect = pending.pop()
         try:
-            with os.scandir(pending.pop()) as listing:
+            with os.scandir(folder) as listing:
                 for child in listing:
+                    suspect = is_suspect or may_be_secret(child.name)
                     if child.is_dir(follow_symlinks=False):
                         if child.name not in _PASSED_OVER:
-                            pending.append(child.path)
-                    elif not child.name.endswith(never):
+                            pending.append((child.path, suspect))
+                    elif suspect:
                         yield child.path
         except OSError:
             continue

@@ -15,6 +15,8 @@ from pinlore_indexing.errors import PinloreError, Refusal
 from pinlore_memory.project import Project
 from pinlore_memory.store import Store
 
+_MOST_JOURNALLED = 10
+
 
 class Review(NamedTuple):
     run: Run
@@ -42,14 +44,10 @@ class Review(NamedTuple):
 
     def journal_fields(self) -> dict[str, Any]:
         ids = list(dict.fromkeys(finding.memory.id for finding in self.findings))
-        paths = {name: getattr(self.effects, name) for name in ("added", "changed", "deleted")}
-        fields = {
-            "id": self.run.id,
-            "effects": str(self.effects),
-            "reason_ids": ids,
-            "off_limits": self.off_limits,
-        }
-        return {name: value for name, value in (fields | paths).items() if value}
+        paths = [*self.off_limits, *self.effects.changed, *self.effects.deleted, *self.effects.added]
+        named = list(dict.fromkeys(paths))[:_MOST_JOURNALLED]
+        fields = {"id": self.run.id, "effects": str(self.effects), "paths": named, "reason_ids": ids}
+        return {name: value for name, value in fields.items() if value}
 
 
 def settle(store: Store, off_limits: OffLimits, run: Run, *, hold: bool) -> Review | None:
@@ -82,12 +80,14 @@ def apply(store: Store, prefix: str = "", *, accept: Collection[str] = (), parti
         review = _apply(store, OffLimits(project), run, hold=False, accept=accept, partial=partial)
     fields = review.journal_fields() | {"ids": list(accept) or None}
     places.audit(project).append("apply", command=run.command, verdict=review.verdict, **fields)
-    prune(project)
+    tidy(project)
     return review
 
 
 def undo(project: Project, *, partial: bool = False) -> Review:
     """Restore what the last applied run changed, unless someone has changed any of it since."""
+    if note := places.recover(project):  # Someone who repeats a killed undo does not mean two of them.
+        raise Refusal(f"{note} Nothing more was done. To undo a run now, repeat the command.")
     with _turn(project) as home:
         if not (applied := runs.listed(home, "applied")):
             days = project.settings.sandbox_keep_days
@@ -116,7 +116,8 @@ def held(project: Project) -> list[Run]:
     return runs.listed(places.runs_home(project), "held")
 
 
-def prune(project: Project) -> None:
+def tidy(project: Project) -> None:
+    """Finish an interrupted transfer, and prune old runs."""
     with _turn(project) as home:
         runs.prune(home, project.settings.sandbox_keep_days, project.settings.sandbox_keep_mb * MEGABYTE)
 
@@ -170,6 +171,7 @@ def _stops(finding: Finding, accept: Collection[str]) -> bool:
 
 
 def _transfer(project: Project, review: Review, steps: list[Step], left_out: set[str]) -> Review:
+    left_out = transfers.with_git_data(steps, left_out)
     late = transfers.transfer(project.root, review.run, left_out)
     made = effects([step for step in steps if step.path not in left_out and step.path not in late])
     return review._replace(effects=made, conflicts=review.conflicts + late, done=True)

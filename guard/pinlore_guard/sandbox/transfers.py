@@ -9,6 +9,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from pinlore_guard.sandbox import moves, runs
+from pinlore_guard.sandbox.effects import is_git_data
 from pinlore_guard.sandbox.moves import Move
 from pinlore_guard.sandbox.overlay import Step
 from pinlore_guard.sandbox.places import intent_file
@@ -34,7 +35,14 @@ def conflicts(root: str, run: runs.Run, steps: list[Step]) -> set[str]:
     planned = _moves(root, run, steps, undoing=run.state == "applied")
     blocked = moves.obstructed(list(planned.values()))
     raced = {step.path for step in steps if step.raced and run.state == "held"}
-    return raced | {step.path for step in steps if step.is_change and planned[step.path].path in blocked}
+    changes = {step.path for step in steps if step.is_change}
+    return raced | {path for path, move in planned.items() if path in changes and move.path in blocked}
+
+
+def with_git_data(steps: list[Step], left_out: set[str]) -> set[str]:
+    """Half of a change to git's data could corrupt it, so to leave out any of it is to leave out all."""
+    git_data = {step.path for step in steps if is_git_data(step.path)}
+    return left_out if left_out.isdisjoint(git_data) else left_out | git_data
 
 
 def transfer(root: str, run: runs.Run, left_out: Collection[str]) -> list[str]:
@@ -112,10 +120,16 @@ def _rolled_back(done: list[Move], marker: str, error: OSError) -> PinloreError:
 def _moves(root: str, run: runs.Run, steps: list[Step], undoing: bool) -> dict[str, Move]:
     planned = {}
     for number, step in enumerate(steps):
-        if step.before or step.after:
+        if (step.before or step.after) and not (undoing and _is_new_git_object(step)):
             path = os.path.normpath(f"{root}/{step.path}")
             move = Move(
                 path, step.before, step.after, run.content("before", number), run.content("after", number)
             )
             planned[step.path] = move.reversed() if undoing else move
     return planned
+
+
+def _is_new_git_object(step: Step) -> bool:
+    """Undo leaves these, since a later branch or commit may need them. Git collects those that none does."""
+    is_object = "/objects/" in step.path and "/refs/" not in step.path
+    return is_object and step.before is None and is_git_data(step.path)

@@ -76,14 +76,15 @@ def build(
 
 
 def _protect(mounts: Mounts, off_limits: OffLimits) -> None:
+    # First, so that a frozen path which links into one of these cannot bring it back.
+    for folder in _private_folders(off_limits.project):
+        mounts.hide(folder)
     for path in off_limits.frozen:
         mounts.freeze(path)
     for file in {setting.file for setting in off_limits.git_settings if setting.holds_credential}:
         mounts.freeze(
             file, gitconfig.without_credentials([s for s in off_limits.git_settings if s.file == file])
         )
-    for folder in _private_folders(off_limits.project):
-        mounts.hide(folder)
 
 
 def _private_folders(project: Project) -> Iterator[str]:

@@ -25,9 +25,7 @@ _STYLES = {"+": "green", "-": "red", "@": "cyan", "d": "bold"}
 
 
 def run(
-    command: Annotated[
-        list[str], typer.Argument(metavar="-- COMMAND...", help="A program and its arguments.")
-    ],
+    command: Annotated[list[str], typer.Argument(metavar="COMMAND", help="A program and its arguments.")],
     stage: Annotated[bool, typer.Option("--stage", help="Hold the changes, even if they are clean.")] = False,
     network: Annotated[bool, typer.Option("--network", help="Let the command use the network.")] = False,
     timeout: Annotated[
