@@ -1,6 +1,6 @@
 """How memories are written for a model: dated, sourced reference inside a frame that no text can leave.
 
-Every recorded line is quoted behind `> `, so none can pose as the frame or as another item. The frame
+Every recorded line is quoted behind `| `, so none can pose as the frame or as another item. The frame
 has no angle brackets, because Gemini escapes them.
 """
 
@@ -68,7 +68,7 @@ def item(memory: Memory, placements: presenting.Placements, marks: Sequence[str]
 
 
 def quoted(text: str) -> str:
-    return "\n".join(f"  > {_inert(line).rstrip()}" for line in text.splitlines() if line.strip())
+    return "\n".join(f"  | {_inert(line).rstrip()}" for line in text.splitlines() if line.strip())
 
 
 def left_out(count: int, ids: Sequence[str], how: str) -> str:

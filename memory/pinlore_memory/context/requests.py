@@ -18,7 +18,7 @@ MOST_PLACES = 100
 def context_for(
     store: Store,
     *,
-    door: str,
+    door: str | None,
     places: Iterable[str | Lines] = (),
     query: str = "",
     error: str = "",
@@ -29,6 +29,7 @@ def context_for(
     """What bears on some places, a task and an error; with none of them, what opens a task.
 
     A place is `path`, `path::Symbol`, `path:10` or `path:10-40`. Raises `PinloreError` for a bad one.
+    Without a `door`, the delivery is not recorded.
     """
     places = list(places)
     if len(places) > MOST_PLACES:
@@ -43,7 +44,7 @@ def context_for(
     if not (places or query or error):
         briefing.cover_start()
     context = briefing.finish()
-    if context.memories:
+    if door and context.memories:
         delivered = [memory.id for memory in context.memories]
         store.project.audit.append("delivery", door=door, delivered=delivered, tokens=context.tokens)
     return context

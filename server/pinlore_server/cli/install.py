@@ -12,6 +12,7 @@ from pinlore_server.cli import terminal
 from pinlore_server.cli.common import Json, shown_path
 from pinlore_server.install.assistants import Installation, found_clients
 from pinlore_server.install.clients import CLIENTS
+from pinlore_server.install.git import GitInstallation
 
 _NAMES = (*CLIENTS, "git")
 _STYLES = {"+": "green", "-": "red", "@": "dim"}
@@ -74,7 +75,13 @@ def _known(name: str) -> str:
 def _change(
     project: Project, name: str, *, user: bool, remove: bool, dry_run: bool, yes: bool, as_json: bool
 ) -> None:
-    installation = Installation(project, CLIENTS[name], user=user, remove=remove)
+    if name == "git" and user:
+        raise PinloreError("A commit hook belongs to one repository. Leave out `--user`.")
+    installation = (
+        GitInstallation(project, remove=remove)
+        if name == "git"
+        else Installation(project, CLIENTS[name], user=user, remove=remove)
+    )
     diffs = {each.file: _diff(each.before, each.text) for each in installation.changed}
     if not as_json:
         _show(project, diffs)
@@ -82,7 +89,7 @@ def _change(
             dry_run = not terminal.agree("Make these changes?", default=True)
     if not dry_run:
         installation.apply()
-    next_step = "" if remove else CLIENTS[name].trust
+    next_step = installation.next_step
     if as_json:
         changes = [{"file": file, "diff": "\n".join(lines)} for file, lines in diffs.items()]
         terminal.print_json({"client": name, "applied": not dry_run, "changes": changes, "next": next_step})

@@ -62,7 +62,8 @@ class Call:
         """What to write to stdout and to stderr."""
         host, warning = self._host, self._answer.warning
         reply = host.write(self.event, self._answer) if host else {}
-        return json.dumps(reply) if reply else "", "" if host and host.shows_warnings else warning
+        is_carried = host and host.carries_warning(self.event, self._answer)
+        return json.dumps(reply) if reply else "", "" if is_carried else warning
 
     def audit(self) -> None:
         event = self.event
@@ -112,14 +113,15 @@ class Call:
 
     def _warn_once(self) -> None:
         """A lasting trouble is told once a session. A step that went unchecked is told every time."""
-        if self._handler and self._handler.notices and not self._failure:
+        can_tell = self._host and self._host.carries_warning(self.event, self._answer)
+        if self._handler and self._handler.notices and can_tell and not self._failure:
             from pinlore_memory.presenting import headline
 
             told = self._handler.ledger.notes
             new = [text for text in dict.fromkeys(self._handler.notices) if digest(text) not in told]
             told |= {digest(text): True for text in new}
             if new:
-                self._answer.warning = "Pinlore: " + " ".join(headline(text, 400) for text in new[:3])
+                self._answer.warning = "Pinlore: " + " ".join(headline(text, 300) for text in new[:3])
 
 
 def _payload(data: bytes) -> Json:

@@ -60,10 +60,10 @@ class Host:
     """Whether it can be relied on to put an `ask` to a person."""
     hears: tuple[str, ...] = ("start", "prompt", "before", "after")
     """The moments at which context reaches its model."""
-    largest = 9000
-    """The most bytes of context that it passes on whole."""
+    largest = 8000
+    """The most bytes of context that it passes on whole, less room for a warning."""
     shows_warnings = True
-    """Whether an answer can carry a warning; if not, it goes to stderr."""
+    """Whether an answer has a place for words to the user. If not, the model is asked to pass them on."""
 
     def read(self, payload: Json) -> Event | None:
         """None for an event that is of no interest. Raises `BadEvent`."""
@@ -72,6 +72,17 @@ class Host:
     def write(self, event: Event | None, answer: Answer) -> Json:
         """Empty when there is nothing to say."""
         raise NotImplementedError
+
+    def carries_warning(self, event: Event | None, answer: Answer) -> bool:
+        return (
+            self.shows_warnings or bool(answer.decision) or (event is not None and event.moment in self.hears)
+        )
+
+    def with_warning(self, event: Event | None, answer: Answer) -> tuple[str, str]:
+        """The reason and the context, with the warning in whichever reaches the model."""
+        is_told = answer.warning and self.carries_warning(event, answer)
+        told = f"\n\nTell the user: {answer.warning}" if is_told else ""
+        return (answer.reason + told, "") if answer.decision else ("", (answer.context + told).lstrip())
 
     def has_compacted(self, transcript: str, offset: int) -> tuple[bool, int]:
         """Whether the transcript shows a compaction after `offset`, and the offset to go on from."""

@@ -18,6 +18,7 @@ class Installation:
     def __init__(self, project: Project, client: Client, *, user: bool = False, remove: bool = False) -> None:
         """For the project, or for all of the `user`'s. Raises `PinloreError`."""
         self._project, self._client, self._remove = project, client, remove
+        self.next_step = "" if remove else client.trust
         self._root = None if user else project.root
         self._receipt_file = os.path.join(project.home if user else project.private_dir, "installed.json")
         self._receipt = _read_receipt(self._receipt_file)

@@ -46,11 +46,12 @@ class CopilotCli(ClaudeCode):
         return None if code is None else code == 0, output.rpartition("\n<")[0]
 
     def write(self, event: Event | None, answer: Answer) -> Json:
-        reply: Json = {"additionalContext": answer.context} if answer.context else {}
+        reason, context = self.with_warning(event, answer)
+        reply: Json = {"additionalContext": context} if context else {}
         if answer.decision == "block":
-            reply |= {"decision": "block", "reason": answer.reason}
+            reply |= {"decision": "block", "reason": reason}
         elif answer.decision:
-            reply |= {"permissionDecision": answer.decision, "permissionDecisionReason": answer.reason}
+            reply |= {"permissionDecision": answer.decision, "permissionDecisionReason": reason}
         return reply
 
 
@@ -58,8 +59,13 @@ class CopilotOnClaudesHooks(CopilotCli):
     """The command line runs Claude Code's hooks too. It then wants some answers wrapped, and some flat."""
 
     def write(self, event: Event | None, answer: Answer) -> Json:
-        flat: Json = {"additionalContext": answer.context} if answer.context else {}
-        return ClaudeCode.write(self, event, answer) | flat
+        flat = super().write(event, answer)
+        if event and event.moment == "before" and flat:
+            return {"hookSpecificOutput": {"hookEventName": event.name} | flat}
+        wrapped = (
+            {"hookSpecificOutput": {"hookEventName": event.name} | flat} if event and answer.context else {}
+        )
+        return wrapped | flat
 
 
 class VsCode(ClaudeCode):

@@ -44,15 +44,12 @@ class Cursor(Host):
         return event
 
     def write(self, event: Event | None, answer: Answer) -> Json:
+        reason, context = self.with_warning(event, answer)
         if answer.decision == "block":
-            return {"followup_message": answer.reason}
+            return {"followup_message": reason}
         if answer.decision:
-            return {
-                "permission": answer.decision,
-                "user_message": answer.reason,
-                "agent_message": answer.reason,
-            }
-        return {"additional_context": answer.context} if answer.context else {}
+            return {"permission": answer.decision, "user_message": reason, "agent_message": reason}
+        return {"additional_context": context} if context else {}
 
 
 def _folder(payload: Json) -> str:
