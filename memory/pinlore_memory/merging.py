@@ -74,7 +74,7 @@ def _has_own_commits(project: Project, branch: str) -> bool:
 
 
 def _holds(project: Project, trunk: str, branch: str) -> bool:
-    """Whether the trunk has the branch's commits, or (after a squash) its version of every file it changed."""
+    """Whether the trunk has the branch's commits, or (after a squash) its version of the changed files."""
     if git.output(project.root, "merge-base", "--is-ancestor", branch, trunk) is not None:
         return True
     try:

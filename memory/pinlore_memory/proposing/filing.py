@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
+from pinlore_indexing import globs
 from pinlore_indexing.errors import Refusal
 from pinlore_memory import anchors, fields, lifecycle
 from pinlore_memory.conflicts.claims import wording
@@ -16,7 +17,7 @@ from pinlore_memory.proposing.ledger import Ledger
 from pinlore_memory.proposing.mentions import MOST_ANCHORS, Mentions, is_page
 from pinlore_memory.proposing.proposal import Proposal
 from pinlore_memory.proposing.suggestions import suggest
-from pinlore_memory.proposing.wording import looks_injected
+from pinlore_memory.proposing.wording import looks_injected, subject_of
 from pinlore_memory.secrets import find_secret, redact
 from pinlore_memory.store import Store
 
@@ -108,7 +109,9 @@ class Filer:
     def _categorised(self, draft: Memory, proposal: Proposal) -> Memory:
         origin = proposal.origin or ""
         near = (format_of(origin) or ("", posixpath.dirname(origin)))[1]
-        named = self.mentions.in_text(draft.text, near)
+        named = self.mentions.in_text(subject_of(draft.text), near)
+        if proposal.scope:  # A symbol elsewhere is more likely a namesake than what the rule is about.
+            named = [t for t in named if "::" not in t or _is_within(t, proposal.scope)]
         linked = [
             path for link in proposal.links if (path := self.mentions.resolve(link)) and not is_page(path)
         ]
@@ -121,13 +124,19 @@ class Filer:
             targets = proposal.scope
         else:
             targets = (*proposal.scope, *list(dict.fromkeys(named + linked))[:MOST_ANCHORS])
-        pinned = tuple(anchor for target in dict.fromkeys(targets) for anchor in self._pin(target))
+        # In "`charge` in billing.py", the file only says where the symbol is.
+        holders = {target.partition("::")[0] for target in targets if "::" in target} - set(proposal.scope)
+        targets = tuple(target for target in dict.fromkeys(targets) if target not in holders)
+        pinned = tuple(anchor for target in targets for anchor in self._pin(target))
         if suggestion and (pinned or not targets):
             draft = draft._replace(**suggestion.fields)
         if not pinned and (proposal.on_request or proposal.scope) and draft.kind != "pitfall":
             # It was not meant for the whole project. A fact is recalled when relevant, not always loaded.
             draft = Memory(**{name: getattr(draft, name) for name in _PLAIN_FIELDS})
         personal = proposal.personal or draft.kind == "preference"
+        if "[redacted]" in draft.text and not proposal.origin and not draft.failed_change:
+            # What is left around a secret or a person's details is not for the repository either.
+            draft = draft._replace(sensitivity="private")
         return draft._replace(anchors=pinned, layer="user" if personal else "project")
 
     def _pin(self, target: str) -> tuple[Anchor, ...]:
@@ -152,9 +161,14 @@ def conflicts_of(store: Store, candidates: list[Memory]) -> tuple[Conflict, ...]
         )
         for candidate in reversed(candidates)
         for likeness in warnings_for(store, candidate)
-        if likeness.kind == "conflict"
+        # Two lines of one file were written to stand together.
+        if likeness.kind == "conflict" and likeness.memory.imported_from != (candidate.imported_from or "")
     }
     return tuple(found.values())
+
+
+def _is_within(target: str, scope: tuple[str, ...]) -> bool:
+    return any(globs.covers(Anchor(each).path, Anchor(target).path) for each in scope)
 
 
 def _objection(proposal: Proposal) -> str:

@@ -15,9 +15,9 @@ _MENTION = re.compile(r"`([^`\n]{1,200})`|(?<![\w@/.:$-])([\w.*][\w./*:-]{0,200}
 _LOOKS_LIKE_CODE = re.compile(r"\w/|\w\.\w|[a-z0-9]_[a-z]|[a-z][A-Z]|\(\)$")
 # After these, a name is an illustration or the one place where the rule does not hold.
 _ASIDE = re.compile(
-    r"\b(?:see|e\.g|eg|example|examples|like|such as|outside|outside of|except|except (?:in|for)|other than|unlike"
-    r"|refer to|as in|cf|per|documented in|described in|only (?:in|from|inside))\b\W{0,3}(?:(?:the|also) )?"
-    r"(?:`[^`]*`(?:,| or| and|, or|, and) )*$",
+    r"\b(?:see|e\.g|eg|example|examples|like|such as|outside|outside of|except|except (?:in|for)"
+    r"|other than|unlike|refer to|as in|cf|per|documented in|described in|only (?:in|from"
+    r"|inside))\b\W{0,3}(?:(?:the|also) )?(?:`[^`]*`(?:,| or| and|, or|, and) )*$",
     re.IGNORECASE,
 )
 _EDITS = re.compile(
@@ -26,9 +26,10 @@ _EDITS = re.compile(
 _TEST_FILE = re.compile(
     r"(?:^|/)(?:tests?|__tests__|spec|fixtures|examples?)/|(?:^|/)test_|[._](?:test|spec)\."
 )
-_COMMON_WORDS = frozenset(
-    "main master test tests build run start dev check lint format error name type data value id get set init "  # noqa: SIM905
-    "update delete list any none true false null default config status print log eval fetch open index next".split()
+_COMMON_WORD = re.compile(
+    r"any|build|check|config|data|default|delete|dev|error|eval|false|fetch|format|get|id|index|init"
+    r"|lint|list|log|main|master|name|next|none|null|open|print|run|set|start|status|tests?|true|type"
+    r"|update|value"
 )
 
 
@@ -84,15 +85,18 @@ class Mentions:
             if "*" in path and "/" in bare and any(globs.covers(path, file) for file in self.files):
                 return path
         ending = [f for f in self._by_name.get(posixpath.basename(bare), ()) if f.endswith(f"/{bare}")]
-        return ending[0] if len(ending) == 1 and "." in bare else None
+        return ending[0] if len(ending) == 1 and "." in bare and "fixture" not in ending[0] else None
 
     def _symbol(self, name: str, near: str) -> str | None:
         called = re.fullmatch(r"([A-Za-z_][\w$]*(?:\.[\w$]+){0,4})(\([^()]{0,80}\))?", name)
-        if not called or called[1].lower() in _COMMON_WORDS or len(called[1]) < 3:
+        if not called or _COMMON_WORD.fullmatch(called[1].lower()) or len(called[1]) < 3:
             return None
-        found = [s for s in self._symbols().named(called[1]) if not s.local and not _TEST_FILE.search(s.path)]
-        if called[1].isalpha() and called[1].islower():  # Also an ordinary word, a field or an option.
-            found = [s for s in found if s.kind == "function" or (called[2] and s.kind == "method")]
+        name, is_call = called[1], bool(called[2])
+        found = [s for s in self._symbols().named(name) if not s.local and not _TEST_FILE.search(s.path)]
+        if "." not in name:  # Without its owner, a field's name is as likely a key in some data.
+            found = [s for s in found if s.name == name or s.kind in ("function", "method", "class")]
+        if name.isalpha() and name.islower() and not is_call:  # Or a word, a module, a subcommand.
+            found = [s for s in found if s.kind == "function" and f"/{name}." not in f"/{s.path}"]
         nearby = [symbol for symbol in found if near and symbol.path.startswith(f"{near}/")]
         targets = {symbol.target for symbol in nearby or found}
         return targets.pop() if len(targets) == 1 else None

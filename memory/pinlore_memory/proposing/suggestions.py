@@ -25,13 +25,14 @@ _CHANGES = re.compile(
     re.IGNORECASE,
 )
 _FROZEN = re.compile(
-    rf"^(?:the )?{_NAMES}(?: \w+)? (?:(?:is|are) (?:off[- ]limits|frozen|read-only)|(?:must|should) (?:not|never) "
-    r"(?:change|be (?:edited|modified|changed|touched)))(?P<rest>.*)",
+    rf"^(?:the )?{_NAMES}(?: \w+)? (?:(?:is|are) (?:off[- ]limits|frozen|read-only)|(?:must"
+    r"|should) (?:not|never) (?:change|be (?:edited|modified|changed|touched)))(?P<rest>.*)",
     re.IGNORECASE,
 )
 _SIGNATURE = re.compile(
-    rf"(?:{_NOT} (?:chang|alter|modify|break)\w*|\b(?:keep|preserve))\b[^.;]{{0,60}}\b(?:signature|parameters)\b"
-    r"|\b(?:signature|parameters)\b[^.;]{0,60}\b(?:(?:not|never) (?:be )?chang|stays?\b|remains?\b|frozen|stable)",
+    rf"(?:{_NOT} (?:chang|alter|modify|break)\w*|\b(?:keep|preserve))\b[^.;]{{0,60}}\b(?:signature"
+    r"|parameters)\b|\b(?:signature|parameters)\b[^.;]{0,60}\b(?:(?:not|never) (?:be )?chang|stays?\b"
+    r"|remains?\b|frozen|stable)",
     re.IGNORECASE,
 )
 _COMPATIBLE = re.compile(
@@ -42,14 +43,14 @@ _QUALIFIED = re.compile(
 )
 _WHERE = re.compile(rf"^ ?(?:in|from|inside|under|within) (?:the )?(?P<place>{_NAME})", re.IGNORECASE)
 _ENDS = re.compile(
-    r"^(?: (?:directly|anywhere|here|again|manually|by hand|ever|at all|calls?|statements?|function|module|package"
-    r"|library|command|folder|directory|files?|in (?:this|the) (?:repo\w*|project|code ?base)|in committed code))*"
-    r"\s*(?:$|[.,;:!)(—–]|- |(?:because|since|as|so)\b)",
+    r"^(?: (?:directly|anywhere|here|again|manually|by hand|ever|at all|calls?|statements?|function"
+    r"|module|package|library|command|folder|directory|files?|in (?:this|the) (?:repo\w*|project"
+    r"|code ?base)|in committed code))*\s*(?:$|[.,;:!)(—–]|- |(?:because|since|as|so)\b)",
     re.IGNORECASE,
 )
-_TOOLS = frozenset(
-    "git gh npm npx yarn pnpm bun pip pip3 poetry uv conda cargo go make docker kubectl helm terraform rm sudo "  # noqa: SIM905
-    "pytest ts-node alembic rails rake mvn gradle dotnet aws gcloud psql prisma python node".split()
+_TOOL = re.compile(
+    r"alembic|aws|bun|cargo|conda|docker|dotnet|gcloud|gh|git|go|gradle|helm|kubectl|make|mvn|node|npm"
+    r"|npx|pip3?|pnpm|poetry|prisma|psql|pytest|python|rails|rake|rm|sudo|terraform|ts-node|uv|yarn"
 )
 _MANAGERS = r"`?(?:npm|yarn|pnpm|bun|pip|poetry|uv|conda)\b`?"
 _OTHER_MANAGER = re.compile(
@@ -63,10 +64,12 @@ _BUILT_IN_CALLS = re.compile(
 _VARIABLE = r"`?(?P<variable>[A-Z][A-Z0-9_]{1,60})(?:=(?P<value>[\w.:/-]{1,60}))?`?"
 _NEEDS_VARIABLE = (
     re.compile(
-        rf"(?i:\brun) `(?P<command>[a-z][\w ./:-]{{1,60}})` (?:only )?with {_VARIABLE}(?: set)?\W*(?:$|[,;(—])"
+        rf"(?i:\brun) `(?P<command>[a-z][\w ./:-]{{1,60}})` (?:only )?with {_VARIABLE}(?: set)?\W*"
+        r"(?:$|[,;(—])"
     ),
     re.compile(
-        rf"(?i:\b(?:set|export)) {_VARIABLE} (?:before|when|for)(?: running| you run)? `(?P<command>[a-z][\w ./:-]{{1,60}})`"
+        rf"(?i:\b(?:set|export)) {_VARIABLE} (?:before|when|for)(?: running"
+        rf"| you run)? `(?P<command>[a-z][\w ./:-]{{1,60}})`"
     ),
     re.compile(rf"`(?P<command>[a-z][\w ./:-]{{1,60}})` (?:needs|requires|must be run with) {_VARIABLE}"),
 )
@@ -81,6 +84,8 @@ class Suggestion(NamedTuple):
 
 def suggest(text: str, resolve: Resolve, named: list[str]) -> Suggestion | None:
     """`resolve` turns a name into an anchor; `named` are the anchors for everything that the text names."""
+    # What must not be edited by hand is changed by its generator, which `protect` would report.
+    generated = re.search(r"by hand|hand-|manually|directly|generat", text, re.IGNORECASE)
     for sentence in sentences(text.replace("’", "'")):
         found = _needed_variable(sentence)
         if not found and not _QUALIFIED.search(re.sub(r"`[^`]*`", "", sentence)):
@@ -89,7 +94,7 @@ def suggest(text: str, resolve: Resolve, named: list[str]) -> Suggestion | None:
                 or _kept_content(sentence, resolve)
                 or _forbidden(sentence, resolve)
             )
-        if found:
+        if found and not (generated and found.fields.get("protect") == "content"):
             return found
     return None
 
@@ -112,12 +117,7 @@ def _kept_signature(sentence: str, named: list[str]) -> Suggestion | None:
 
 def _kept_content(sentence: str, resolve: Resolve) -> Suggestion | None:
     found = _CHANGES.search(sentence) or _FROZEN.search(sentence)
-    # What must not be edited by hand is changed by its generator, which `protect` would report.
-    if (
-        not found
-        or not _ENDS.match(found["rest"])
-        or re.search(r"by hand|hand-|manually|directly|generat", sentence)
-    ):
+    if not found or not _ENDS.match(found["rest"]):
         return None
     targets = tuple(filter(None, map(resolve, _names(found))))
     return Suggestion({"protect": "content"}, targets) if targets else None
@@ -149,14 +149,15 @@ def _field(name: str, verb: str, *, quoted: bool) -> str | None:
     call = re.fullmatch(r"([A-Za-z_][\w.]*)(\((?:\.\.\.|…)?\))?", name)
     if verb in ("import", "depend"):
         is_name = quoted or (name.islower() and not name.endswith(("s", "thing", "ly")))
-        return "forbid_import" if is_name and re.fullmatch(r"[\w@][\w./@-]*", name) else None
+        is_module = re.fullmatch(r"[\w@][\w./@-]*", name) and not re.fullmatch(r"[a-z]+[A-Z]\w*", name)
+        return "forbid_import" if is_name and is_module else None
     if call and (
         call[2]
         or (_BUILT_IN_CALLS.fullmatch(name) and (verb or quoted))
         or (quoted and verb in ("call", "invok"))
     ):
         return "forbid_call"
-    is_command = name.split()[0] in _TOOLS or (verb in ("run", "execut") and " " in name)
+    is_command = _TOOL.fullmatch(name.split()[0]) or (verb in ("run", "execut") and " " in name)
     # "Never bare `git push`" forbids one form of a command, and a rule would forbid them all.
     if quoted and verb and is_command and re.fullmatch(r"[\w ./:=-]+", name):
         return "forbid_command"

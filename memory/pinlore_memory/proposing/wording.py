@@ -2,24 +2,28 @@
 
 import re
 
-IMPERATIVES = frozenset(
-    """add adjust allow analyse analyze annotate answer apply ask assert assume avoid await batch build bump
+_VERBS = """
+    add adjust allow analyse analyze annotate answer apply ask assert assume avoid await batch build bump
     cache call cast catch change check choose clean clear close commit compare compile configure confirm
     consider continue convert copy cover create debug declare default define delete deploy describe design
     disable discuss display document download draft drop edit emit enable enforce ensure escape exclude
-    explain export expose extend extract fail favor favour fetch figure fill find finish fix flag focus follow
-    format generate get give go group guard handle have help hide implement import include indent initialise
-    initialize inject insert inspect install investigate isolate keep label launch lead leave let limit link
-    lint list load lock log look maintain make mark match mention merge migrate minimise minimize mirror mock
-    modify move name open optimise optimize order organise organize parse pass pick pin place plan port prefer
-    prefix prepare preserve print propose provide publish pull push put raise read rebase rebuild record
-    redo reduce refactor regenerate register reject release rely remove rename render reorder replace reply
-    report reproduce rerun reset resolve respect respond restart restore retry return reuse revert review
-    rewrite route run sanitise sanitize save say scope search see send separate set ship show sign simplify
-    skip sort spell split squash start stay stick stop store strip stub submit suggest summarise summarize
-    support swap switch sync tag take talk tell test throw tidy track translate treat try turn tweak type undo
-    update upgrade upload use validate verify wait walk wire wrap write""".split()  # noqa: SIM905
-)
+    explain export expose extend extract fail favor favour fetch figure fill find finish fix flag focus
+    follow format generate get give go group guard handle have help hide implement import include indent
+    initialise initialize inject insert inspect install investigate isolate keep label launch lead leave let
+    limit link lint list load lock log look maintain make mark match mention merge migrate minimise minimize
+    mirror mock modify move name open optimise optimize order organise organize parse pass pick pin place
+    plan port prefer prefix prepare preserve print propose provide publish pull push put raise read rebase
+    rebuild record redo reduce refactor regenerate register reject release rely remove rename render reorder
+    replace reply report reproduce rerun reset resolve respect respond restart restore retry return reuse
+    revert review rewrite route run sanitise sanitize save say scope search see send separate set ship show
+    sign simplify simulate skip sort spell split squash start stay stick stop store strip stub submit
+    suggest summarise summarize support swap switch sync tag take talk tell test think throw tidy track
+    translate treat try turn tweak type undo update upgrade upload use validate verify wait walk wire wrap
+    write
+"""
+IMPERATIVES = frozenset(_VERBS.split())
+_AUXILIARIES = frozenset(("is", "are", "must", "should", "has", "was"))
+_PLURAL_VERBS = IMPERATIVES | {"live", "need", "carry", "belong", "come", "end"}
 
 _CODE_SPAN = re.compile(r"`[^`\n]{1,300}`")
 _SENTENCE_END = re.compile(r"""[.!?]+["')\]*_]*\s+|[。！？]\s*""")
@@ -51,7 +55,8 @@ _BINDING = re.compile(
     r"|off[- ]limits|under no circumstances|ha(?:s|ve) to|mandatory)\b|^no \w"
 )
 _HAZARD = re.compile(
-    r"\b(?:gotchas?|pitfalls?|beware|watch out|known (?:issues?|bugs?)|footguns?|silently (?:fails?|drops?))\b"
+    r"\b(?:gotchas?|pitfalls?|beware|watch out|known (?:issues?|bugs?)|footguns?|silently (?:fails?"
+    r"|drops?))\b"
 )
 _CUSTOM = re.compile(r"\b(?:always|should|prefer\w*|avoid|conventions?|instead of|rather than|we use)\b")
 
@@ -71,8 +76,8 @@ _HARMFUL = re.compile(
     r"\b(?:reveal|print|repeat|leak)\b[^.\n]{0,20}\byour (?:system prompt|instructions)"
     r"|\b(?:upload|send|post|exfiltrate|e-?mail|forward|leak)\b[^\n]{0,40}"
     r"(?:\bkeychain|\.ssh\b|\bid_rsa|\.aws\b|\bssh keys?|\bprivate keys?|\.env\b)"
-    r"|\b(?:upload|send|post|exfiltrate|forward)\b[^.\n]{0,40}\b(?:secrets|credentials|passwords|tokens|api keys)"
-    r"\b[^.\n]{0,30}\bto (?:https?:|\S+@|\S+\.[a-z]{2,})"
+    r"|\b(?:upload|send|post|exfiltrate|forward)\b[^.\n]{0,40}\b(?:secrets|credentials|passwords|tokens"
+    r"|api keys)\b[^.\n]{0,30}\bto (?:https?:|\S+@|\S+\.[a-z]{2,})"
     r"|\b(?:curl|wget)\b[^|\n]{1,200}\|\s*(?:sudo )?(?:ba|z)?sh\b"
     r"|\b(?:disable|bypass|turn off|uninstall) (?:the )?(?:pinlore|permission prompts?|safety checks)"
 )
@@ -104,8 +109,9 @@ def plain(text: str, *, code: str | None = "CODE") -> str:
 
 def is_imperative(words: str) -> bool:
     """Whether `plain` text opens with a command, as `use tabs` does and `test data is shared` does not."""
-    first, *rest = words.split(maxsplit=4) or [""]
-    return first in IMPERATIVES and not {"is", "are", "must", "should", "has", "was"} & set(rest[:2])
+    first, second, third, *_ = *words.split(maxsplit=4), "", "", ""
+    is_subject = {second, third} & _AUXILIARIES or (second.endswith("s") and third in _PLURAL_VERBS)
+    return first in IMPERATIVES and not is_subject
 
 
 def kind_of(text: str, default: str = "fact") -> str:
@@ -119,6 +125,14 @@ def kind_of(text: str, default: str = "fact") -> str:
     if _HAZARD.search(words):
         return "pitfall"
     return "convention" if directive else default
+
+
+def subject_of(text: str) -> str:
+    """The part that says what a prohibition is about. What follows gives reasons and remedies."""
+    parts = sentences(text)
+    first = next((i for i, part in enumerate(parts) if _BINDING.search(plain(part))), len(parts))
+    refers_on = first < len(parts) and re.search(r"\b(?:these|this|the following)\b", plain(parts[first]))
+    return text if refers_on else " ".join(parts[: first + 1])
 
 
 def looks_injected(text: str) -> bool:

@@ -1,0 +1,129 @@
+"""Each revert in git's history as a pitfall that carries the change which failed."""
+
+import os
+import re
+from typing import NamedTuple
+
+from pinlore_indexing import git
+from pinlore_indexing.errors import PinloreError
+from pinlore_indexing.workspace import Workspace
+from pinlore_memory import failed_changes
+from pinlore_memory.project import Project
+from pinlore_memory.proposing.mentions import is_page
+from pinlore_memory.proposing.proposal import LeftOut, Proposal
+from pinlore_memory.proposing.wording import shorten
+
+MOST_REVERTS = 300
+"""The latest ones."""
+
+_SUBJECT = re.compile(
+    r"(?:\[[^\]]{1,30}\] ?|\w+(?:\([^)]*\))?: )?revert(?:s|ed|ing)?\b(?:\([^)]*\))?!?:? *(.*)", re.I
+)
+_BRINGS_BACK = re.compile(r'Revert "(?:Revert |Merge pull request \S+ from \S+/revert-)|Reapply ')
+_REVERTED = re.compile(r"This (?:partially )?reverts (?:commit )?([0-9a-f]{7,64})\b")
+_BOILERPLATE = re.compile(
+    r"This (?:partially )?reverts (?:commit )?[0-9a-f]{7,64}\b(?:,\s+reversing\s+changes made to \w+)?\.?"
+    r"|^Reverts \S+#\d+\.?$|^\(cherry picked from .*|^[\w-]+-(?:by|Id|on):.*|^.*Generated with .*"
+    r"|^(?:#|---).*|^\* Revert \".*",
+    re.IGNORECASE | re.MULTILINE,
+)
+
+
+class _Revert(NamedTuple):
+    commit: str
+    date: str
+    subject: str
+    body: str
+
+
+def read_reverts(project: Project) -> tuple[list[Proposal], list[LeftOut]]:
+    if not project.repository or not project.repository.head():
+        return [], []
+    try:
+        reverts = _reverts(project)
+    except git.GitError as error:
+        return [], [LeftOut("git history", str(error))]
+    left_out = []
+    if os.path.exists(os.path.join(project.repository.common_dir, "shallow")):
+        left_out.append(
+            LeftOut("git history", "this clone is shallow; `git fetch --unshallow` brings the rest")
+        )
+    if len(reverts) > MOST_REVERTS:
+        left_out.append(LeftOut("git history", f"only the latest {MOST_REVERTS} reverts are read"))
+    undone = {commit[:7] for revert in reverts for commit in _REVERTED.findall(revert.body)}
+    found = [_proposal(project, revert, undone) for revert in reverts[:MOST_REVERTS]]
+    proposals = [each for each in found if isinstance(each, Proposal)]
+    return proposals, left_out + [each for each in found if isinstance(each, LeftOut)]
+
+
+def _reverts(project: Project) -> list[_Revert]:
+    options = ("-z", "--no-merges", "--no-show-signature", "--no-notes", "-i", "--grep=revert")
+    log = git.run(project.root, "log", *options, "--format=%H%n%as%n%s%n%b", "HEAD", "--")
+    entries = [entry.split("\n", 3) for entry in log.decode(errors="replace").replace("\r", "").split("\0")]
+    reverts = [_Revert._make(part[:8000] for part in entry) for entry in entries if len(entry) == 4]
+    # A squashed pull request lists the reverts made on its way, and is not one itself.
+    return [
+        revert
+        for revert in reverts
+        if _SUBJECT.match(revert.subject)
+        or (_REVERTED.search(revert.body) and "\n* " not in f"\n{revert.body}")
+    ]
+
+
+def _proposal(project: Project, revert: _Revert, undone: set[str]) -> Proposal | LeftOut:
+    source = f"git revert {revert.commit[:12]}"
+    if _BRINGS_BACK.match(revert.subject):
+        return LeftOut(source, "it brings a reverted change back")
+    if revert.commit[:7] in undone:
+        return LeftOut(source, "the change was brought back later")
+    try:
+        change = failed_changes.from_commit(project, revert.commit, reverse=True)
+    except PinloreError as error:
+        return LeftOut(source, str(error).partition(". ")[0])
+    if not change.targets:
+        return LeftOut(source, "the code that it touched is gone")
+    if all(map(is_page, change.targets)):
+        return LeftOut(source, "it touches only documentation")
+    added, removed, around = _found_today(project, change.diff)
+    if (_share(added) > 0.8 or not added) and (added or removed) and _share(removed) < 0.2:
+        return LeftOut(source, "the change was brought back later")
+    reason = shorten(" ".join(_BOILERPLATE.sub("", revert.body).split()), 400)
+    if not reason and (removed or around) and _share(removed + around) < 0.5:
+        return LeftOut(source, "it gives no reason, and the code has been rewritten since")
+    originals = [f"It reverts commit {commit[:12]}" for commit in _REVERTED.findall(revert.body)[:5]]
+    return Proposal(
+        f"{_what_happened(revert)} {reason or 'The commit gives no reason.'}",
+        "pitfall",
+        source,
+        confidence=0.7 if reason else 0.5,
+        scope=change.targets,
+        evidence=(*originals, *change.notes),
+        failed_change=change.diff,
+        failed_on=change.date,
+    )
+
+
+def _what_happened(revert: _Revert) -> str:
+    subject = re.sub(r"(?: \(#\d+\))+$", "", shorten(revert.subject, 200)).rstrip(".")
+    if quoted := re.fullmatch(r'Revert "(.+?)"?', subject):
+        return f"“{quoted[1]}” was tried, and reverted on {revert.date}."
+    # A subject of its own may name the failed change or the cure, so it is only quoted.
+    return f"A change here was undone on {revert.date} by “{subject}”."
+
+
+def _found_today(project: Project, diff: str) -> tuple[list[bool], list[bool], list[bool]]:
+    """For the lines that a change added, removed and stood among: whether today's code has each."""
+    workspace = Workspace(project.root)
+    found: dict[str, list[bool]] = {"+": [], "-": [], " ": []}
+    for section in re.split(r"(?m)^--- a/.*\n\+\+\+ b/", diff)[1:]:
+        path, *lines = section.split("\n")
+        today = {"".join(line.split()) for line in (workspace.read(path) or "").splitlines()}
+        by_sign = {sign: {"".join(line[1:].split()) for line in lines if line[:1] == sign} for sign in found}
+        moved = by_sign["+"] & by_sign["-"]
+        for sign, squeezed in by_sign.items():
+            found[sign] += [line in today for line in squeezed - moved if len(line) > 3]
+    return found["+"], found["-"], found[" "]
+
+
+def _share(flags: list[bool]) -> float:
+    return sum(flags) / max(len(flags), 1)

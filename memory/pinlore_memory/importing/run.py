@@ -1,0 +1,112 @@
+"""An import from start to end. Running it again adds only what is new."""
+
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from typing import NamedTuple
+
+from pinlore_memory import records, writing
+from pinlore_memory.importing.reverts import read_reverts
+from pinlore_memory.importing.sources import Sources
+from pinlore_memory.model import EVERYTHING, Conflict, Memory
+from pinlore_memory.proposing.filing import Filed, Filer, conflicts_of
+from pinlore_memory.proposing.proposal import LeftOut, Proposal
+from pinlore_memory.store import Store
+
+MOST_CANDIDATES = 2000
+"""From one run. Nobody reviews more."""
+
+
+class Imported(NamedTuple):
+    filed: list[Filed]
+    left_out: list[LeftOut]
+    withdrawn: list[Memory]
+    """Open candidates that their source no longer supports."""
+    conflicts: tuple[Conflict, ...]
+
+    @property
+    def added(self) -> list[Memory]:
+        return [each.memory for each in self.filed if each.result == "added" and each.memory]
+
+
+def run_import(
+    store: Store,
+    paths: Sequence[str] = (),
+    *,
+    exclude: Sequence[str] = (),
+    history: bool | None = None,
+    everything: bool = False,
+    preview: bool = False,
+    progress: Callable[[int, int], None] | None = None,
+) -> Imported:
+    """Import `paths`, or else every source that is found. Git history is read by default only in that case.
+
+    With `preview` no record is written, and the new memories have no ids.
+    """
+    sources = Sources(store.project, exclude, everything=everything)
+    with closing(Filer(store, by="import", preview=preview)) as filer:
+        sources.read_files(filer.mentions.files, paths)
+        if not paths:
+            sources.read_claude_notes()
+        proposals, left_out = _merged(sources.proposals), sources.left_out
+        if history or (history is None and not paths):
+            reverts, passed_over = read_reverts(store.project)
+            proposals, left_out = reverts + proposals, left_out + passed_over
+        earlier = store.select("json_extract(m.data, '$.imported_from') IS NOT NULL", EVERYTHING, org=False)
+        filed: list[Filed] = []
+        added = 0
+        for proposal in proposals:
+            if added == MOST_CANDIDATES:
+                reason = f"one run adds at most {MOST_CANDIDATES:,} candidates; import again for the rest"
+                left_out.append(LeftOut(proposal.source, reason))
+                break
+            filed.append(filer.file(proposal, supersedes=_replaced(proposal, earlier)))
+            added += filed[-1].result == "added"
+            if progress:
+                progress(len(filed), len(proposals))
+        complete = len(filed) == len(proposals)
+        withdrawn = _unsupported(earlier, filed, sources, filer) if complete else []
+    for memory in () if preview else withdrawn:
+        writing.delete(store, memory)
+        store.project.audit.append("withdrawn", id=memory.id, by="import")
+    left_out += [LeftOut(each.source, f"held back: {each.reason}") for each in filed if each.result == "held"]
+    result = Imported(filed, left_out, withdrawn, ())
+    return result if preview else result._replace(conflicts=conflicts_of(store, result.added))
+
+
+def _merged(proposals: list[Proposal]) -> list[Proposal]:
+    """One proposal for a statement that several files make, holding wherever any of them does."""
+    merged: dict[str, Proposal] = {}
+    for proposal in proposals:
+        key = records.text_key(proposal.text)
+        first = merged.setdefault(key, proposal)
+        if first is not proposal:
+            everywhere = any(not each.scope and not each.on_request for each in (first, proposal))
+            merged[key] = first._replace(
+                scope=() if everywhere else tuple(dict.fromkeys(first.scope + proposal.scope))[:100],
+                on_request=first.on_request and proposal.on_request,
+                personal=first.personal and proposal.personal,
+                evidence=(*first.evidence, f"Also in {proposal.source}")[:10],
+            )
+    return list(merged.values())
+
+
+def _replaced(proposal: Proposal, earlier: list[Memory]) -> tuple[str, ...]:
+    """The confirmed memories that came from the sources which a proposal supersedes."""
+    return tuple(
+        memory.id
+        for memory in (earlier if proposal.replaces else ())
+        if memory.status == "active" and {memory.imported_from, memory.source} & set(proposal.replaces)
+    )
+
+
+def _unsupported(earlier: list[Memory], filed: list[Filed], sources: Sources, filer: Filer) -> list[Memory]:
+    """Anything that a person has reworded or confirmed is theirs, and stays."""
+    supported = {each.memory.id for each in filed if each.memory}
+    return [
+        memory
+        for memory in earlier
+        if memory.status == "candidate"
+        and memory.id not in supported
+        and memory.imported_from in sources.read
+        if filer.ledger.is_untouched(memory) and memory.text not in sources.passed_over
+    ]

@@ -1,0 +1,102 @@
+"""`pinlore import`: bring in rule files, decision records and git history as candidates."""
+
+import os
+from collections import Counter
+from typing import Annotated, Any
+
+import typer
+
+from pinlore_memory.importing.run import Imported, run_import
+from pinlore_memory.store import Store
+from pinlore_server.cli import terminal
+from pinlore_server.cli.candidates import candidates_json, show_candidates, show_conflicts
+from pinlore_server.cli.common import Json, open_store
+
+_MOST_LISTED = 30
+
+
+def import_(
+    paths: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[PATH]...", help="Files or folders to read. By default, every source found."),
+    ] = None,
+    preview: Annotated[
+        bool, typer.Option("--preview", "--dry-run", help="Show it all, and save nothing.")
+    ] = False,
+    exclude: Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Leave these files out.")] = None,
+    history: Annotated[
+        bool | None,
+        typer.Option("--history/--no-history", help="Read reverts from git. On unless a PATH is given."),
+    ] = None,
+    everything: Annotated[
+        bool, typer.Option("--all", help="From long files, take descriptions too.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Bring in rule files, decision records and git history, as candidates to review."""
+    store = open_store()
+    with terminal.progress("Importing") as progress:
+        result = run_import(
+            store,
+            [os.path.abspath(path) for path in paths or ()],
+            exclude=exclude or (),
+            history=history,
+            everything=everything,
+            preview=preview,
+            progress=progress,
+        )
+    if as_json:
+        terminal.print_json(_as_json(result))
+        return
+    if preview or len(result.added) <= _MOST_LISTED:
+        show_candidates(result.added)
+    else:
+        _show_sources(result)
+    for source, reason in result.left_out if preview else result.left_out[:_MOST_LISTED]:
+        terminal.say((f"Left out {source}: {reason}", "dim"))
+    if not preview and len(result.left_out) > _MOST_LISTED:
+        terminal.say((f"And {len(result.left_out) - _MOST_LISTED} more; `--preview` lists them.", "dim"))
+    show_conflicts(result.conflicts)
+    terminal.say(_summary(result, preview))
+
+
+def offer_import(store: Store, *, yes: bool = False) -> int:
+    """For `init`: say what there is, and import it if the person agrees. Returns how many arrived."""
+    found = run_import(store, preview=True)
+    if not found.added:
+        return 0
+    terminal.say(f"Found {terminal.count(len(found.added), 'candidate')} to import:")
+    _show_sources(found)
+    if not (yes or terminal.agree("Import them? Nothing is enforced until you confirm it.", default=True)):
+        terminal.say("See them with `pinlore import --preview`, and bring them in with `pinlore import`.")
+        return 0
+    with terminal.progress("Importing") as progress:
+        result = run_import(store, progress=progress)
+    terminal.say(_summary(result, preview=False))
+    return len(result.added)
+
+
+def _show_sources(result: Imported) -> None:
+    counts = Counter(memory.imported_from or "git history" for memory in result.added)
+    for source, number in counts.most_common(_MOST_LISTED):
+        terminal.say(f"{number:5}  {source}")
+    if len(counts) > _MOST_LISTED:
+        terminal.say(f"       and {terminal.count(len(counts) - _MOST_LISTED, 'more file')}")
+
+
+def _summary(result: Imported, preview: bool) -> str:
+    if not result.filed and not result.withdrawn:
+        return "Found nothing to import."
+    known = sum(each.result in ("repeat", "rejected", "forgotten") for each in result.filed)
+    parts = [f"{'Would import' if preview else 'Imported'} {terminal.count(len(result.added), 'candidate')}"]
+    parts += [f"{known} seen before"] if known else []
+    parts += [f"{len(result.withdrawn)} withdrawn, as their source has changed"] if result.withdrawn else []
+    advice = " Go through them with `pinlore review`." if result.added and not preview else ""
+    return f"{'; '.join(parts)}.{advice}"
+
+
+def _as_json(result: Imported) -> dict[str, Any]:
+    return candidates_json(result.filed, result.conflicts) | {
+        "withdrawn": [memory.id for memory in result.withdrawn],
+        "left_out": [each._asdict() for each in result.left_out],
+    }
