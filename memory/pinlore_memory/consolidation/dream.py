@@ -5,12 +5,13 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import closing
+from functools import cached_property
 from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
 from pinlore_indexing.errors import PinloreError
-from pinlore_memory import handoffs
+from pinlore_memory import handoffs, records
 from pinlore_memory.consolidation import state
 from pinlore_memory.consolidation.drafts import draft_from
 from pinlore_memory.consolidation.instructions import instructions_in
@@ -20,7 +21,7 @@ from pinlore_memory.consolidation.sessions import Session, sessions_in
 from pinlore_memory.model import EVERYTHING, Conflict, Memory
 from pinlore_memory.proposing.filing import Filed, Filer, conflicts_of
 from pinlore_memory.proposing.proposal import Proposal
-from pinlore_memory.proposing.wording import looks_injected
+from pinlore_memory.proposing.wording import looks_injected, sentences
 from pinlore_memory.secrets import redact
 from pinlore_memory.store import Store
 
@@ -44,7 +45,7 @@ class Dream(NamedTuple):
 
 
 def dream(store: Store, *, preview: bool = False) -> Dream:
-    """Consolidate what the journal has gained. A failure is kept for `doctor`, and raised; nothing is skipped."""
+    """Consolidate what the journal has gained. A failure is raised, and kept for `doctor`."""
     project = store.project
     if not project.in_use:
         return Dream()
@@ -89,12 +90,14 @@ def _consolidate(store: Store, cursor: float, *, preview: bool) -> tuple[Dream, 
     sessions = [session for session in everything if any(event.time > cursor for event in session.events)]
     times = [event.time for session in sessions for event in session.events if event.time > cursor]
     reworder = Reworder(store.project.settings)
+    delivered = _Delivered(store)
+    proposals: list[Proposal] = []
+    for session in sessions:
+        proposals += _said(store, session, cursor, delivered)
+        proposals += command_lessons(session, cursor, f"commands run by {session.client}")
+        proposals += undone_edits(session, cursor, f"edits made by {session.client}")
     with closing(Filer(store, by="consolidation", preview=preview)) as filer:
-        filed = tuple(
-            filer.file(proposal, reword=None if preview else reworder.reword)
-            for session in sessions
-            for proposal in _proposals(store, session, cursor)
-        )
+        filed = tuple(filer.file(each, reword=None if preview else reworder.reword) for each in proposals)
     result = Dream(len(times), filed, warning=reworder.warning)
     if not preview:
         result = result._replace(
@@ -105,29 +108,39 @@ def _consolidate(store: Store, cursor: float, *, preview: bool) -> tuple[Dream, 
     return result, max(times, default=cursor)
 
 
-def _proposals(store: Store, session: Session, since: float) -> Iterator[Proposal]:
-    client = session.client or "an assistant"
+def _said(store: Store, session: Session, since: float, delivered: "_Delivered") -> Iterator[Proposal]:
     for event in session.named("prompt"):
-        if event.time > since:
-            day = time.strftime("%Y-%m-%d", time.localtime(event.time))
-            # One sentence that tries to take over taints the others that came with it.
-            tainted = looks_injected(event.text)
-            for found in instructions_in(_without_delivered(store, event.text)):
+        if event.time <= since:
+            continue
+        day = time.strftime("%Y-%m-%d", time.localtime(event.time))
+        for found in instructions_in(delivered.without_labelled_lines(event.text)):
+            if not delivered.holds(found.text):
                 yield Proposal(
                     found.text,
                     found.kind,
-                    f"{store.project.person}, in a prompt to {client}",
+                    f"{store.project.person}, in a prompt to {session.client}",
                     found.confidence,
                     evidence=(f"Said on {day} in session {session.id[:8]}: “{found.said}”",),
-                    suspect=tainted,
+                    # One sentence that tries to take over taints the others that came with it.
+                    suspect=looks_injected(event.text),
                 )
-    yield from command_lessons(session, since, f"commands run by {client}")
-    yield from undone_edits(session, since, f"edits made by {client}")
 
 
-def _without_delivered(store: Store, prompt: str) -> str:
-    """A line with a memory's id is Pinlore's own text coming back, which is no evidence for itself."""
-    words = set(re.findall(r"\b[a-z][a-z0-9]{7}\b", prompt))
-    for memory in store.by_ids(words, EVERYTHING).values() if words else ():
-        prompt = re.sub(rf"(?m)^.*\b{memory.id}\b.*$", "", prompt).replace(memory.text, "")
-    return prompt
+class _Delivered:
+    """Pinlore's own text, which is no evidence for itself when it comes back in a prompt."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def without_labelled_lines(self, prompt: str) -> str:
+        words = set(re.findall(r"\b[a-z][a-z0-9]{7}\b", prompt))
+        ids = self._store.by_ids(words, EVERYTHING) if words else {}
+        return "\n".join(line for line in prompt.split("\n") if not any(id in line for id in ids))
+
+    def holds(self, text: str) -> bool:
+        return all(records.text_key(sentence) in self._sentences for sentence in sentences(text))
+
+    @cached_property
+    def _sentences(self) -> set[str]:
+        memories = (memory for memory in self._store.memories(org=False) if memory.kind != "handoff")
+        return {records.text_key(sentence) for memory in memories for sentence in sentences(memory.text)}

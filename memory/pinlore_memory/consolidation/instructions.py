@@ -3,43 +3,41 @@
 import re
 from typing import NamedTuple
 
-from pinlore_memory.consolidation import passing, standing
-from pinlore_memory.consolidation.speech import own_sentences
+from pinlore_memory.consolidation import markers
+from pinlore_memory.consolidation.classifier import standing_chance
+from pinlore_memory.consolidation.speech import bare_words, masked, own_sentences, without_lead_in
 from pinlore_memory.proposing.wording import IMPERATIVES, is_imperative, kind_of, plain
 
 LONGEST_SENTENCE = 500
 
-_QUOTATION = re.compile(r""""[^"]{1,400}"|“[^”]{1,400}”|(?<!\w)'[^']{12,400}'(?!\w)""")
-_FILLER = re.compile(
-    r"^(?:(?:also|and|but|so|oh|ok(?:ay)?|btw|by the way|please|pls|actually|again|well|hey|hmm+|ugh|look|listen"
-    r"|seriously|yes|yeah|right(?=,)|plus|one more thing|anyway|(?:thanks|great|nice|perfect|sorry)(?=[,!])"
-    r"|(?:no+|nope|nah|wrong|not quite|that'?s (?:wrong|not right))(?=\s?[,.!:;—–-]))\b[\s,.!:;—–-]*)+",
-    re.IGNORECASE,
-)
-_POLITE = re.compile(r"^(?:can|could|would|will) you (?:please )?(?=always|never|stop \w+ing)", re.IGNORECASE)
+# How sure the classifier must be. Among a task's details, "the list must be sorted" is one more detail.
+_ALONE, _BESIDE_A_TASK, _IN_A_BRIEF = 0.5, 0.7, 0.9
+_LONG_PROMPT = 3000
+_BRIEF = 6
+"""Sentences in a prompt that is a specification rather than a remark."""
+
 _PREAMBLE = re.compile(
     r"^(?:from (?:now|here) on(?: out)?|(?:going|moving) forward|in (?:the )?future|for future reference|fyi"
-    r"|heads[- ]up|for the record|(?:just )?so you know|note to self|(?:remember|note|(?:keep|bear) in mind"
-    r"|be aware)(?: that|(?=[:,]))|remember(?! to| this))\b[\s,:—–-]*(?:please )?",
+    r"|heads[- ]up|for the record|(?:just )?so you know|(?:remember|note|(?:keep|bear) in mind|be aware)"
+    r"(?: that|(?=[:,]))|remember(?! to| this))\b[\s,:—–-]*(?:please )?",
     re.IGNORECASE,
 )
-# Where a task and a standing remark share one sentence.
+# Where a task and a standing remark may share one sentence.
 _TURN = re.compile(
-    r"(?:[,;]|\s[—–-]|—)\s*(?=(?:but|and|also|oh and|btw|by the way|though)\b)"
-    r"|(?:[,;]|\s[—–-]|—|\s(?:and|but))\s*(?=(?:from now on|going forward|in (?:the )?future|in general|next time"
-    r"|remember|note that|keep in mind|always|never|we (?:always|never|use|don'?t))\b)|;\s+",
+    r"(?:,|\s[—–-]|—)\s*(?=(?:but|and|also|oh and|btw|by the way)\b)|;\s+"
+    r"|(?:,|\s[—–-]|—|\s(?:and|but))\s*(?=(?:from now on|going forward|in (?:the )?future|in general"
+    r"|next time|remember|note that|keep in mind|always|never|we (?:always|never|use|don'?t))\b)",
     re.IGNORECASE,
 )
-_EXPLAINS = re.compile(r"^(?:it|they|that|otherwise|because|since|those|last time|ever|use \S+ instead)\b")
+_EXPLAINS = re.compile(r"(?:it|they|that|otherwise|because|since|those|last time|ever|use \S+ instead)\b")
 _REFERS_BACK = re.compile(
-    r"^(?:[\w']+ ){1,4}(?:it|them|that|this|there|those)\b(?! \w+ (?:is|are)\b)|^stick\b"
+    r"(?:\w+ ){0,4}(?:it|them|they|that|this|there|those)\b(?! \w+ (?:is|are)\b)|stick\b"
 )
-_ABOUT_ME = re.compile(r"\b(?:me|(?:your|every|each) (?:answer|repl|response)\w*|apologi[sz]\w+)\b")
-_EMPTY_WORDS = frozenset(
-    "a again always an do ever for forward from future going i in is it never next not now on please "  # noqa: SIM905
-    "remember so that the them there this time to we you".split()
+_EMPTY_WORDS = re.compile(
+    r"\b(?:a|again|always|an|do|ever|for|forward|from|future|going|i|in|is|it|never|next|not|now|on|please"
+    r"|remember|so|that|the|them|there|this|time|to|we|you)\b"
 )
-_OPENERS = IMPERATIVES | {"we", "i", "the", "our", "always", "never", "don't", "do", "all", "every", "no"}
+_OPENERS = IMPERATIVES | {"we", "i", "the", "our", "this", "always", "never", "don't", "do", "all", "every"}
 
 
 class Instruction(NamedTuple):
@@ -48,11 +46,6 @@ class Instruction(NamedTuple):
     confidence: float
     said: str
     """The words as they were typed."""
-
-
-class _Verdict(NamedTuple):
-    confidence: float
-    kind: str = ""
 
 
 def instructions_in(prompt: str) -> list[Instruction]:
@@ -65,134 +58,103 @@ def instructions_in(prompt: str) -> list[Instruction]:
         ]
         for paragraph in own_sentences(prompt)
     ]
-    everything = [_words(clause) for paragraph in paragraphs for clause in paragraph]
-    in_task = any(_is_task(words) or passing.TEMPORARY.search(words) for words in everything)
+    clauses = [clause for paragraph in paragraphs for clause in paragraph]
+    bar = _IN_A_BRIEF if len(clauses) >= _BRIEF else _BESIDE_A_TASK
+    bar = bar if any(map(_is_task, clauses)) else _ALONE
     found: list[Instruction] = []
     heading = ""
-    for clauses in paragraphs:
-        if len(clauses) == 1 and clauses[0].endswith(":"):
-            heading = _words(clauses[0])
-        else:
-            found += _in_paragraph(clauses, heading, in_task)
+    for paragraph in filter(None, paragraphs):
+        if paragraph[-1].endswith(":"):  # "From now on:" and "For this task:" speak for what follows.
+            found += _in_paragraph(paragraph[:-1], bar)
+            heading = bare_words(paragraph[-1])
+        elif markers.LASTING.search(heading) or re.search(r"\b(?:rules|conventions)\b", heading):
+            found += _in_paragraph(paragraph, 0.1)
+        elif not markers.TEMPORARY.search(heading):
+            # The middle of a very long prompt is mostly pasted, and nothing marks it so.
+            pasted = len(prompt) > _LONG_PROMPT and paragraph not in (paragraphs[0], paragraphs[-1])
+            found += _in_paragraph(paragraph, 1.0 if pasted else bar)
     return found
 
 
-def _in_paragraph(clauses: list[str], heading: str, in_task: bool) -> list[Instruction]:
-    """`heading` is a line such as "From now on:" or "For this task:", which speaks for what follows."""
-    declared = bool(standing.EXPLICIT.search(heading) or re.search(r"\b(?:rules|conventions)\b", heading))
-    if passing.TEMPORARY.search(heading) and not standing.EXPLICIT.search(heading):
-        return []
-    verdicts = [
-        _judge(clause, in_task, corrected=_corrects(clauses[max(0, index - 1) : index + 1]))
-        or (_Verdict(0.7) if declared and not passing.QUESTION.search(_words(clause)) else None)
-        for index, clause in enumerate(clauses)
-    ]
+def _in_paragraph(clauses: list[str], bar: float) -> list[Instruction]:
+    """Each standing clause, with the one before it that it refers to and the one after that explains it."""
     found = []
-    for index, verdict in enumerate(verdicts):
-        if not verdict:
+    taken = -1
+    for index, clause in enumerate(clauses):
+        if index <= taken or (chance := _chance(clause)) < bar:
             continue
-        parts = [clauses[index]]
-        if index and not verdicts[index - 1] and _needs_previous(clauses[index - 1], clauses[index]):
-            parts.insert(0, clauses[index - 1])
-        if index + 1 < len(clauses) and not verdicts[index + 1] and _gives_reason(clauses[index + 1]):
-            parts.append(clauses[index + 1])
-        text = " ".join(_tidy(part) for part in parts)
-        if len(set(re.findall(r"\w+", plain(text, code=None))) - _EMPTY_WORDS) >= (
-            2 if text.isascii() else 1
-        ):
-            found.append(Instruction(text, _kind(text, verdict), verdict.confidence, " ".join(parts)))
+        first = index - (index - 1 > taken and _refers_to(clauses[index - 1], clause))
+        taken = index + (index + 1 < len(clauses) and _completes(clauses[index + 1]))
+        parts = clauses[first : taken + 1]
+        text = " ".join(filter(None, map(_tidy, parts)))
+        if len(re.findall(r"\w{2,}", _EMPTY_WORDS.sub("", plain(text, code=None)))) >= 1 + text.isascii():
+            confidence = round(0.5 + 0.35 * max(0, 2 * chance - 1), 2)
+            found.append(Instruction(text, _kind(text), confidence, " ".join(parts)))
     return found
 
 
-def _judge(clause: str, in_task: bool, *, corrected: bool = False) -> _Verdict | None:
-    words = _words(clause)
-    vetoes = (passing.QUESTION, passing.TENTATIVE, passing.SOMEBODY_ELSES)
-    if any(veto.search(words) for veto in vetoes):
-        return None
-    cue = next((cue for cue in standing.CUES if cue.pattern.search(words)), None)
-    if standing.EXPLICIT.search(words):
-        return _Verdict(0.85, cue.kind if cue else "")
-    if any(veto.search(words) for veto in (passing.TEMPORARY, passing.IDIOM, passing.SPECIFICATION)):
-        return None
-    if standing.NOTICE.search(words) and not standing.NEWS.search(words):
-        return _Verdict(0.8, cue.kind if cue else "")
-    if cue:
-        return _Verdict(cue.confidence, cue.kind)
-    if standing.WHOLE_PROJECT.search(words) and standing.MANNER.search(words):
-        return _Verdict(0.7)
-    if corrected and standing.CORRECTED_FACT.search(words):
-        return _Verdict(0.6)
-    if not in_task and standing.PROHIBITION.match(words) and standing.GENERAL_PROHIBITION.search(words):
-        return _Verdict(0.55)
-    return None
+def _chance(clause: str) -> float:
+    words = bare_words(clause)
+    if markers.QUESTION.search(words) or markers.NOT_ASSERTED.search(words):
+        return 0.0
+    if markers.LASTING.search(words):
+        return 1.0
+    # "That was quick" and a bare quotation have nothing of the person's own to keep.
+    if markers.TEMPORARY.search(words) or len(words.replace("QUOTE", "").split()) < 2:
+        return 0.0
+    forms = {name for name, pattern in markers.FORMS.items() if pattern.search(words)}
+    # "Fix the cache, since it must be quick" asks for something, whatever else it says.
+    if is_imperative(words) and forms.isdisjoint(markers.COMMAND_FORMS):
+        return 0.0
+    # The root and the power move the bar of one half to 0.25 and 0.84.
+    return standing_chance(words) ** (0.5 if forms.intersection(markers.SURE_FORMS) else 1 if forms else 4)
 
 
 def _clauses(sentence: str) -> list[str]:
     """The sentence whole, or in two where only one side of it is about the task at hand."""
-    masked = _QUOTATION.sub(lambda quotation: "x" * len(quotation[0]), sentence)
-    for turn in _TURN.finditer(masked):
+    for turn in list(_TURN.finditer(masked(sentence)))[:8]:
         first, second = sentence[: turn.start()], sentence[turn.end() :]
-        if _is_momentary(first) and not _is_momentary(second) and _judge(second, in_task=True):
+        if _is_task(first) and _chance(second) >= _BESIDE_A_TASK:
             return [first, second]
-        if _is_momentary(second) and _FILLER.match(second) and _judge(first, in_task=True):
+        if without_lead_in(second) != second and _is_task(second) and _chance(first) >= _BESIDE_A_TASK:
             return [first, second]
     return [sentence]
 
 
-def _is_momentary(clause: str) -> bool:
-    words = _words(clause)
-    if standing.EXPLICIT.search(words):
-        return False
-    signs = (passing.TEMPORARY, passing.IDIOM, passing.QUESTION)
-    return _is_task(words) or any(sign.search(words) for sign in signs)
-
-
-def _is_task(words: str) -> bool:
-    """A request to do something to a thing at hand."""
-    words = re.sub(r"^(?:(?:can|could|would) you (?:please )?|just |now |then |let us )", "", words)
-    return (
-        is_imperative(words)
-        and not words.startswith(("use ", "keep ", "prefer ", "avoid ", "stick "))
-        and not any(cue.pattern.search(re.split(r"[,;]", words)[0]) for cue in standing.CUES)
+def _is_task(clause: str) -> bool:
+    """A request, or a remark that is only for the moment."""
+    words = re.sub(
+        r"^(?:(?:can|could|would) you (?:please )?|just |now |then |let us )", "", bare_words(clause)
     )
+    return bool(is_imperative(words) or markers.TEMPORARY.search(words)) and _chance(clause) < 0.5
 
 
-def _words(clause: str) -> str:
-    clause = _FILLER.sub("", clause.strip())
-    if _POLITE.match(clause):
-        clause = _POLITE.sub("", clause).rstrip("?")
-    words = plain(_QUOTATION.sub("\0", clause)).replace("\0", "QUOTE")
-    return re.sub(r",? please\b(?=\W*$)", "", words).rstrip(".! ") if not words.startswith("no ") else words
+def _refers_to(previous: str, clause: str) -> bool:
+    words = bare_words(previous)
+    usable = len(words.split()) > 2 and not _is_task(previous) and not markers.QUESTION.search(words)
+    return usable and bool(_REFERS_BACK.match(bare_words(_PREAMBLE.sub("", clause))))
 
 
-def _corrects(clauses: list[str]) -> bool:
-    return any(standing.CORRECTION.match(plain(clause)) for clause in clauses)
+def _completes(clause: str) -> bool:
+    """Whether it gives the reason for the clause before, or draws the conclusion from it."""
+    words = bare_words(clause)
+    concludes = _REFERS_BACK.match(words) and _chance(clause) >= _ALONE
+    explains = _EXPLAINS.match(words) and not _is_task(clause) and not markers.QUESTION.search(words)
+    return bool(concludes or explains)
 
 
-def _needs_previous(previous: str, clause: str) -> bool:
-    words = _words(previous)
-    usable = len(words.split()) > 2 and not _is_task(words) and not passing.QUESTION.search(words)
-    return usable and bool(_REFERS_BACK.match(_words(_PREAMBLE.sub("", clause))))
-
-
-def _gives_reason(clause: str) -> bool:
-    return bool(_EXPLAINS.match(_words(clause))) and not _is_momentary(clause)
-
-
-def _kind(text: str, verdict: _Verdict) -> str:
-    worded = kind_of(text, "convention" if re.search(r"\b(?:we|stop|quit)\b", plain(text)) else "fact")
-    if worded == "security":
-        return worded
-    return verdict.kind or ("preference" if _ABOUT_ME.search(plain(text)) else worded)
+def _kind(text: str) -> str:
+    words = bare_words(text)
+    customary = re.search(r"^(?:we|quit|when\w*|before|after|every|each|new|no)\b|\bneeds?\b", words)
+    worded = kind_of(text, "convention" if customary else "fact")
+    special = (kind for kind, pattern in markers.KINDS.items() if pattern.search(words))
+    return worded if worded == "security" else next(special, worded)
 
 
 def _tidy(clause: str) -> str:
     """The clause as a sentence that stands alone, in the person's own words."""
-    text = _FILLER.sub("", clause.strip())
-    if _POLITE.match(text):
-        text = _POLITE.sub("", text).rstrip("?")
-    text = _PREAMBLE.sub("", text).strip(" ,;") or text
+    text = _PREAMBLE.sub("", without_lead_in(clause)).strip(" ,;")
     # Other first words may be names, such as `pnpm`, whose case matters.
     if text.split(" ", 1)[0] in _OPENERS:
         text = text[0].upper() + text[1:]
-    return text if text.endswith((".", "!", "?", "。", "！")) else text + "."
+    return text if not text or text.endswith((".", "!", "?", "。", "！")) else text + "."

@@ -18,9 +18,9 @@ _LONGEST_COMMAND = 200
 _LOOK_BACK = 12
 """A failure more than this many commands before a success has little to do with it."""
 
-_EXPLORES = frozenset(
-    "cat cd cp diff echo file find git grep head jq less ls mkdir mv pinlore printf ps pwd rg rm sed sleep stat "  # noqa: SIM905
-    "tail test touch tree wc which curl wget awk sort kill [".split()
+_EXPLORES = re.compile(
+    r"awk|cat|cd|cp|curl|diff|echo|file|find|git|grep|head|jq|kill|less|ls|mkdir|mv|pinlore|printf|ps|pwd|rg"
+    r"|rm|sed|sleep|sort|stat|sudo|tail|test|touch|tree|wc|wget|which|\["
 )
 _RUNNERS = re.compile(
     r"(?:(?:uv|poetry|pipenv|pdm|hatch|conda) run|bundle exec|npx|pnpm exec|python[\d.]* -m|xvfb-run|dotenv"
@@ -29,18 +29,20 @@ _RUNNERS = re.compile(
 _ALIKE = ({"npm", "pnpm", "yarn", "bun"}, {"python", "python3"}, {"pip", "pip3"})
 # A run that passes by doing less, or by overriding a check, has fixed nothing.
 _EVADES = re.compile(
-    r"--?(?:k|m|t|x|f|run|deselect|ignore\S*|exclude\S*|skip\S*|no-verify|force|filter|grep|only|lf|last-failed|help"
-    r"|version|dry-run|collect-only|co|pass-?with-?no-?tests|exit-zero|fix|write|u|update\S*|insecure|no-check\S*"
-    r"|break-system-packages|test-?(?:name|path)-?pattern|DskipTests)(?:=.*)?$|(?:SKIP\w*|HUSKY|\w*_VERIFY\w*)=",
+    r"--?(?:k|m|t|x|f|run|deselect|ignore\S*|exclude\S*|skip\S*|no-verify|force|filter|grep|only|lf"
+    r"|last-failed|help|version|dry-run|collect-only|co|pass-?with-?no-?tests|exit-zero|fix|write|u"
+    r"|update\S*|insecure|no-check\S*|break-system-packages|test-?(?:name|path)-?pattern"
+    r"|DskipTests)(?:=.*)?$|(?:SKIP\w*|HUSKY|\w*_VERIFY\w*)=",
     re.IGNORECASE,
 )
 _COSMETIC = re.compile(
     r"--?(?:v+|q+|s|verbose|quiet|silent|tb\S*|no-header|colou?r\S*|no-colou?r|reporter\S*)$"
 )
 _PREPARES = re.compile(
-    r"\b(?:install|ci|sync|migrate|upgrade|generate|codegen|build|up|start|seed|setup|bootstrap|init|download)\b"
-    r"|^(?:export [A-Z]|source |\. )"
+    r"\b(?:install|ci|sync|migrate|upgrade|generate|codegen|build|up|start|seed|setup|bootstrap|init"
+    r"|download)\b|^(?:export [A-Z]|source |\. )"
 )
+_RESTORES = re.compile(r"\bgit (?:checkout(?: HEAD)?|restore(?! --staged| -S)) ([^;&|]+)")
 _TROUBLE_LINE = re.compile(
     r"error|fail|not found|no such|cannot|could not|refused|denied|missing|exception", re.I
 )
@@ -77,14 +79,22 @@ def command_lessons(session: Session, since: float, source: str) -> Iterator[Pro
 
 def undone_edits(session: Session, since: float, source: str) -> Iterator[Proposal]:
     """For each file that was changed, failed a command, and was put back as it had been."""
-    left: dict[tuple[str, str], int] = {}
+    # For each file, the edit by which it left each of its earlier contents.
+    left: dict[str, dict[str, int]] = {}
     for index, event in enumerate(session.events):
-        if event.name != "edit" or event.before == event.after:
-            continue
-        start = left.pop((event.text, event.after), None) if event.after else None
-        if start is None:
-            left[event.text, event.before] = index
-        elif event.time > since:
+        starts = []
+        if event.name == "edit" and event.before != event.after:
+            contents = left.setdefault(event.text, {})
+            contents.setdefault(event.before, index)
+            if event.after and event.after in contents:
+                starts = [contents[event.after]]
+                left[event.text] = {content: at for content, at in contents.items() if at < starts[0]}
+        elif event.name == "command" and event.ok and (restored := _RESTORES.search(event.text)):
+            paths = [path for path in left if {path, "."} & set(restored[1].split())]
+            starts = [min(contents.values()) for path in paths if (contents := left.pop(path))]
+        elif event.name == "command" and "git commit" in event.text:
+            left.clear()
+        for start in starts if event.time > since else ():
             yield from _undone(session, start, index, source)
 
 
@@ -113,7 +123,7 @@ def _lesson(history: list[tuple[Event, _Command]], passed: _Command, source: str
 
 
 def _undone(session: Session, start: int, end: int, source: str) -> Iterator[Proposal]:
-    between, path = session.events[start : end + 1], session.events[end].text
+    between, path = session.events[start : end + 1], session.events[start].text
     failures = [e for e in between if e.name == "command" and e.ok is False and _parse(e.text)]
     if not failures:
         return  # A debugging line, or a change of mind: nothing says that it did not work.
@@ -137,7 +147,7 @@ def _undone(session: Session, start: int, end: int, source: str) -> Iterator[Pro
 
 
 def _parse(text: str) -> _Command | None:
-    """None for what teaches nothing: looking around, one-off scripts, and lines whose status is not the command's."""
+    """None for what teaches nothing: looking around, one-off scripts, and pipes, which hide the status."""
     text = re.sub(r"\s+2>&1\s*$", "", text.strip())
     if len(text) > _LONGEST_COMMAND or re.search(r"[\n|;`<>]|\$\(| -[ce] ", text):
         return None
@@ -151,7 +161,7 @@ def _parse(text: str) -> _Command | None:
     except ValueError:
         return None
     folder, _, name = program.rpartition("/")
-    if name in _EXPLORES or name == "sudo":
+    if _EXPLORES.fullmatch(name):
         return None
     # Going to an absolute path is how assistants begin most commands, and says nothing about the project.
     setup = [step for step in setup if not re.match(r"cd [\"']?[/~]", step)] + ([program] if folder else [])

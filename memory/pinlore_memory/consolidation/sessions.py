@@ -33,7 +33,9 @@ def sessions_in(entries: Iterable[Entry]) -> list[Session]:
     found: dict[tuple[str, str], Session] = {}
     for entry in entries:
         key = (_text(entry, "session"), _text(entry, "branch"))
-        session = found.setdefault(key, Session(key[0], _text(entry, "client"), key[1] or None, []))
+        session = found.setdefault(
+            key, Session(key[0], _text(entry, "client") or "an assistant", key[1] or None, [])
+        )
         session.events.append(_event(entry))
     return sorted(found.values(), key=lambda session: session.events[-1].time)
 

@@ -2,17 +2,20 @@
 
 import re
 
-from pinlore_memory.proposing.wording import sentences
+from pinlore_memory.proposing.wording import plain, sentences
 
 _FENCE = re.compile(r"^\s*(`{3,}|~{3,}|\"{3})")
 _INLINE_FENCE = re.compile(r"```[^\n]*?```")
 _OPENING_TAG = re.compile(r"<([a-zA-Z][\w-]{2,40})(?:\s[^<>]{0,300})?>")
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)])\s+")
+_DIFF = re.compile(r"diff --git |@@ -\d")
+_SHELL_PROMPT = re.compile(r"\s*(?:[$❯➜%] |[\w.-]+@[\w.-]+[: ]\S*\s?[$#%] |PS [A-Z]:)")
 _MACHINE_LINE = re.compile(
-    r"""^(?:\s*(?:>|\$\ |\#\ |//|/\*|@@|\+|---|\||[{}\[]|at\ \S+\ ?\(|File\ "|Traceback|E\ {2,}|npm\ (?:ERR|WARN))
+    r"""^(?:\s*(?:>|\#+\ |//|/\*|@@|\+|---|\||[{}\[])
+    |\s*(?:at\ \S+\ ?\(|File\ "|Traceback|E\ {2,}|npm\ (?:ERR|WARN))
     |\s*\d{2,4}[-/:]\d\d[-/:]\d\d
     |\s*[\w.]*(?:Error|Exception|Warning)(?:\[\w+\])?:
-    |\s*(?:error|warning|fatal|panic|hint|note|remote)(?:\[\w+\]|\ [A-Z]+\d+):
+    |\s*(?:error|warning|note)(?:\[\w+\]|\ [A-Z]+\d+):
     |\s*(?:error|warning|fatal|panic|hint|remote):
     |\s*(?:ERROR|WARN|FATAL|INFO|DEBUG|FAILED)\b
     |\s*\S+\.\w{1,5}:\d+
@@ -35,17 +38,36 @@ _INTRODUCES_PASTE = re.compile(
 _OWN_SAYING = re.compile(r"\b(?:I|we)(?:'ve| have| already)? (?:said|say)\b", re.IGNORECASE)
 
 
+_QUOTATION = re.compile(r""""[^"]{1,400}"|“[^”]{1,400}”|(?<!\w)'[^']{12,400}'(?!\w)""")
+_FILLER = re.compile(
+    r"(?:(?:also|now|then|and|but|so|oh|ok(?:ay)?|btw|by the way|please|pls|actually|well|hey|hmm+|ugh"
+    r"|seriously|yes|yeah|plus|one (?:more )?thing(?: though)?|anyway|(?:thanks|great|nice|perfect"
+    r"|sorry|right|look)(?=[,!])|(?:no+|nope|nah|wrong|again|not quite|that'?s (?:wrong"
+    r"|not right))(?=\s?[,.!:;—–]| -))\b[\s,.!:;—–-]*)*",
+    re.IGNORECASE,
+)
+_POLITE = re.compile(r"(?:can|could|would|will) you (?:please )?(?=always|never|stop \w+ing)", re.IGNORECASE)
+# What hooks put around delivered memories.
+_OWN_FRAME = re.compile(r"^[^\w\n]{0,8}\[pinlore\].*?(?:\[/pinlore\]|\Z)", re.DOTALL | re.MULTILINE)
+
+
 def own_sentences(prompt: str) -> list[list[str]]:
     """The person's own sentences, a list for each paragraph or list item."""
     paragraphs = [[""]]
-    fence, awaiting_paste = "", False
-    for line in _without_tagged_blocks(_INLINE_FENCE.sub("", prompt)).splitlines():
+    fence, awaiting_paste, in_terminal = "", False, False
+    for line in _without_tagged_blocks(_INLINE_FENCE.sub("", _OWN_FRAME.sub("", prompt))).splitlines():
         marker = _FENCE.match(line)
         if fence or marker:
             fence = _fence_after(fence, marker[1] if marker else "")
             awaiting_paste = False
             paragraphs.append([])
+        elif _DIFF.match(line):
+            break
+        elif _SHELL_PROMPT.match(line) or (in_terminal and line.strip()):
+            in_terminal = True
+            paragraphs.append([])
         elif not line.strip() or _MACHINE_LINE.search(line):
+            in_terminal = False
             awaiting_paste = awaiting_paste and not line.lstrip().startswith(">")
             paragraphs.append([])
         elif awaiting_paste:
@@ -56,6 +78,25 @@ def own_sentences(prompt: str) -> list[list[str]]:
             said, awaiting_paste = _before_paste(_BULLET.sub("", line).strip())
             paragraphs[-1].append(said)
     return [found for lines in paragraphs if (found := sentences(" ".join(lines)))]
+
+
+def without_lead_in(clause: str) -> str:
+    """Without "Also," or "No,", and with "Can you always…?" as the command that it is."""
+    clause = clause.strip()
+    filler = _FILLER.match(clause)
+    clause = clause[filler.end() if filler else 0 :]
+    polite = _POLITE.match(clause)
+    return clause[polite.end() :].rstrip("?") if polite else clause
+
+
+def bare_words(clause: str) -> str:
+    """A clause as `wording.plain` gives it, without its lead-in, and with each quotation as `QUOTE`."""
+    return plain(_QUOTATION.sub("\0", without_lead_in(clause))).replace("\0", "QUOTE").rstrip(".! ")
+
+
+def masked(sentence: str) -> str:
+    """The same length, with nothing inside quotation marks left to match."""
+    return _QUOTATION.sub(lambda quotation: "x" * len(quotation[0]), sentence)
 
 
 def _fence_after(fence: str, marker: str) -> str:
