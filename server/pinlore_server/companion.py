@@ -44,7 +44,7 @@ class Companion:
         self._retry_at: dict[str, float] = {}
         self._touched = threading.Event()
         self._closed = threading.Event()
-        self._changing = threading.Lock()
+        self._changing = threading.RLock()  # A signal handler may close it while it is closing.
 
     def start(self) -> None:
         self.touch()
@@ -87,8 +87,13 @@ class Companion:
             if self._listener:
                 self._listener.close()
                 self._listener = None
-            if self._project.settings.model_enabled and Listener.is_supported:
-                self._listener = Listener(self._project, self._door, self._answer)
+            wanted = self._project.settings.model_enabled and Listener.is_supported
+            if wanted and time.monotonic() >= self._retry_at.get("listening", 0):
+                try:
+                    self._listener = Listener(self._project, self._door, self._answer)
+                except OSError as error:
+                    self._retry_at["listening"] = time.monotonic() + _RETRY_AFTER
+                    logger.warning("Hooks recall by keyword only, because no socket can be made: %s", error)
 
     def _answer(self, query: str, scope: Scope) -> Similar:
         self.touch()

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from pinlore_indexing import globs
+from pinlore_memory.catalog import Catalog
 from pinlore_memory.conflicts.claims import claims
 from pinlore_memory.conflicts.comparing import contradiction, contradiction_between, is_repeat, resembles
 from pinlore_memory.model import ACTIVE, Anchor, Conflict, Memory, Scope
@@ -36,10 +37,10 @@ def find_conflicts(store: Store) -> list[Conflict]:
     memories = [memory for memory in store.memories(_OPEN, org=False) if _states_something(memory)]
     pairs = list(_contradicting(memories))
     for memory in memories:
-        others = list(store.by_ids(memory.supersedes).values()) if memory.supersedes else []
+        others = store.by_ids(memory.supersedes) if memory.supersedes else {}
         if store.org:
-            others += [other for other in _neighbours(store, memory, ACTIVE) if other.layer == "org"]
-        pairs += [(other, memory) for other in others]
+            others |= _neighbours(store, store.org.values(), memory, ACTIVE)
+        pairs += [(other, memory) for other in others.values()]
     found = {frozenset((a.id, b.id)): Conflict(a.id, b.id, why) for a, b in pairs if (why := conflict(a, b))}
     conflicts = sorted(found.values())
     store.save_conflicts(conflicts)
@@ -55,9 +56,7 @@ def is_due(store: Store) -> bool:
 
 def warnings_for(store: Store, memory: Memory) -> list[Likeness]:
     """What one memory seems to contradict or repeat. Quick at any size; its conflicts are saved for hooks."""
-    others = {other.id: other for other in _neighbours(store, memory, _OPEN)} | store.by_ids(
-        memory.supersedes
-    )
+    others = _neighbours(store, store.catalogs, memory, _OPEN) | store.by_ids(memory.supersedes)
     found = []
     for other in others.values():
         if other.id == memory.id:
@@ -114,9 +113,10 @@ def _overlap(a: Anchor, b: Anchor) -> bool:
     return globs.covers(a.path, b.path) or globs.covers(b.path, a.path)
 
 
-def _neighbours(store: Store, memory: Memory, scope: Scope) -> Iterable[Memory]:
-    found = keywords.matches(store, keywords.Query(memory.text[:1000]), scope, _NEIGHBOURS).by_id
-    return store.by_ids(found, scope).values() if found else ()
+def _neighbours(store: Store, catalogs: Iterable[Catalog], memory: Memory, scope: Scope) -> dict[str, Memory]:
+    query = keywords.Query(memory.text[:1000])
+    ids = [id for each in catalogs for id in keywords.matches(store, each, query, scope, _NEIGHBOURS).by_id]
+    return store.by_ids(ids, scope) if ids else {}
 
 
 def _contradicting(memories: list[Memory]) -> Iterator[tuple[Memory, Memory]]:

@@ -71,25 +71,23 @@ class Query:
         self.sentences = [sentence for sentence in sentences if 3 <= len(sentence) < len(self.words)]
 
 
-def matches(store: Store, query: Query, scope: Scope, count: int) -> Matches:
-    """The best `count` matches of each catalog."""
-    found: dict[str, Match] = {}
-    asked, strange = set(query.words), query.names.intersection(query.words)
-    for catalog in store.catalogs if asked else ():
-        if not (total := size(catalog)):
-            continue
-        counts = _counts(catalog, query.words, total)
-        strange = {name for name in strange if not counts[name]}
-        weights = {word: _weight(word, counts[word], total) for word in asked}
-        rare = {word for word in query.identifiers if counts.get(word, 0) <= max(5, total / 50)}
-        for id, words in _candidates(store, catalog, scope, counts, weights, count).items():
-            convincing = (
-                bool(words & rare)
-                or _convinces(words, asked, weights, _ENOUGH_OF_A_QUERY)
-                or any(_convinces(words, each, weights, _ENOUGH_OF_A_SENTENCE) for each in query.sentences)
-            )
-            found[id] = Match(_coverage(words, asked, weights), convincing)
-    return Matches(found, bool(strange))
+def matches(store: Store, catalog: Catalog, query: Query, scope: Scope, count: int) -> Matches:
+    """One catalog's best `count` matches."""
+    asked, total = set(query.words), size(catalog)
+    if not (asked and total):
+        return Matches({})
+    counts = _counts(catalog, query.words, total)
+    weights = {word: _weight(word, counts[word], total) for word in asked}
+    rare = {word for word in query.identifiers if counts.get(word, 0) <= max(5, total / 50)}
+    found = {}
+    for id, words in _candidates(store, catalog, scope, counts, weights, count).items():
+        convincing = (
+            bool(words & rare)
+            or _convinces(words, asked, weights, _ENOUGH_OF_A_QUERY)
+            or any(_convinces(words, each, weights, _ENOUGH_OF_A_SENTENCE) for each in query.sentences)
+        )
+        found[id] = Match(_coverage(words, asked, weights), convincing)
+    return Matches(found, any(not counts[name] for name in query.names & asked))
 
 
 def size(catalog: Catalog) -> int:

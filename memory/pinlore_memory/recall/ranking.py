@@ -43,11 +43,13 @@ def by_keyword(matches: dict[str, Match], *, eager: bool) -> dict[str, float]:
 def by_meaning(matches: dict[str, Match], cosines: dict[str, float], least: float) -> dict[str, float]:
     """The relevance of each memory that is worth bringing up, given that its cosine should reach `least`."""
     # What only keywords found is at most as similar as the last of the nearest, or is not embedded yet.
-    scores = dict.fromkeys(matches, min(cosines.values())) | cosines
+    scores = dict.fromkeys(matches, min(cosines.values(), default=0.0)) | cosines
     for id, match in matches.items():
+        if match.convincing and id not in cosines:
+            scores[id] = max(scores[id], least)
         # Squared, because a few shared words are mostly chance and nearly all of them are not.
         scores[id] += _KEYWORD_WEIGHT * match.coverage**2
-    best = max(cosines.values())
+    best = max(cosines.values(), default=0.0)
     cut = max(least - _RUNNERS_UP, best / 2) if best >= least else math.inf
     convincing = {id for id, match in matches.items() if match.convincing}
     return {id: max(score, 0.01) for id, score in scores.items() if score >= cut or id in convincing}

@@ -1,9 +1,11 @@
 """The one way in to recall, for every door. A hook imports this module, so it is lean."""
 
+import json
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from pinlore_memory import presenting
+from pinlore_memory.catalog import Catalog
 from pinlore_memory.model import ASSISTANT, Memory, Scope
 from pinlore_memory.recall import keywords, ranking
 from pinlore_memory.recall.ranking import Similar
@@ -56,24 +58,32 @@ def recall(
     if name.isascii() and " " not in name and (named := store.by_ids([name], scope)):
         return Recalled([Hit(named[name], 1.0)])
     asked = keywords.Query(query)
-    size = sum(map(keywords.size, store.catalogs))
-    if not size or not asked.words:
+    if not asked.words or not any(map(keywords.size, store.catalogs)):
         return Recalled([])
     similar = meaning(store, query, scope) if meaning else Similar(None)
-    matches = keywords.matches(store, asked, scope, MOST_HITS)
-    if similar.cosines:
-        least = store.project.settings.model_floor or ranking.floor(
-            size, len(asked.words), matches.strange_name
-        )
-        relevance = ranking.by_meaning(matches.by_id, similar.cosines, least)
-    else:
-        relevance = ranking.by_keyword(matches.by_id, eager=eager)
+    relevance: dict[str, float] = {}
+    # Each catalog has its own floor, so that a large org does not drown the project's few memories.
+    for catalog in store.catalogs:
+        matches = keywords.matches(store, catalog, asked, scope, MOST_HITS)
+        if similar.cosines:
+            least = ranking.floor(keywords.size(catalog), len(asked.words), matches.strange_name)
+            cosines = _held_by(catalog, similar.cosines) if store.org else similar.cosines
+            relevance |= ranking.by_meaning(
+                matches.by_id, cosines, store.project.settings.model_floor or least
+            )
+        else:
+            relevance |= ranking.by_keyword(matches.by_id, eager=eager)
     # Standing moves a memory by a few places at most, so the tail need not be read.
-    shortlist = sorted(relevance, key=relevance.__getitem__, reverse=True)[: 2 * limit + 20]
+    shortlist = sorted(relevance, key=relevance.__getitem__, reverse=True)[: 2 * limit + 10]
     memories = list(store.by_ids(shortlist, scope).values()) if shortlist else []
     # A handoff is given at the start of a task. It mentions so much that it would match everything.
     memories = [memory for memory in memories if memory.kind != "handoff"]
     return Recalled(_ranked(store, memories, relevance)[: min(limit, MOST_HITS)], similar.notices)
+
+
+def _held_by(catalog: Catalog, cosines: dict[str, float]) -> dict[str, float]:
+    sql = "SELECT id FROM memories WHERE id IN (SELECT value FROM json_each(?))"
+    return {id: cosines[id] for (id,) in catalog.query(sql, (json.dumps(list(cosines)),))}
 
 
 def _ranked(store: Store, memories: list[Memory], relevance: dict[str, float]) -> list[Hit]:
