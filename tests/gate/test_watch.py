@@ -69,6 +69,13 @@ def test_a_new_rule_does_not_blame_an_old_change(shop):
     assert "Scripts are silent" in use(shop, "make new", lambda: shop.write("scripts/new.py", "print(1)\n"))
 
 
+def test_a_file_that_has_lain_still_is_checked_when_it_changes_again(shop, breach, monkeypatch):
+    shop.replace("shop/billing.py", "pay(-1)", "pay(-2)")
+    monkeypatch.setattr("pinlore_indexing.workspace.time_ns", lambda: 2**63)
+    assert [use(shop, "make test") for _ in range(2)] == ["", ""]
+    assert "Mobile clients" in use(shop, "python tidy.py", breach)
+
+
 def test_a_late_change_is_told_at_stop(shop, breach):
     use(shop, "make watch &")
     breach()

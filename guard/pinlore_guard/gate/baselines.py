@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from pinlore_guard.check.changes import paths_between, texts_at, texts_on_disk, uncommitted_paths
 from pinlore_guard.findings import Change
@@ -22,10 +23,15 @@ _UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "
 class Baseline:
     """In the session's facts, `files` names each file's kept text, and `seen` the texts not to be blamed."""
 
-    def __init__(self, store: Store, session: Session) -> None:
-        self._project, self._session = store.project, session
-        self._rules = rules_in_force(store)
+    def __init__(self, store: Store, session: Session, rule_ids: Sequence[str]) -> None:
+        self._store, self._project, self._session = store, store.project, session
+        self._rule_ids = " ".join(rule_ids)
         self._start = dict(session.facts("start"))
+
+    @cached_property
+    def _rules(self) -> Rules:
+        """Placing the rules can load a grammar, which most tool calls give no cause for."""
+        return rules_in_force(self._store)
 
     @property
     def is_whole(self) -> bool:
@@ -58,7 +64,11 @@ class Baseline:
         head = (repository and repository.head()) or ""
         was = self._start.get("head", head)
         try:
-            dirty = self._guarded(self._uncommitted())
+            uncommitted = self._uncommitted()
+            start = {"head": head, "rules": self._rule_ids, "stamp": self._stamp(uncommitted)}
+            if start["stamp"] and start == self._start:
+                return []
+            dirty = self._guarded(uncommitted)
             is_own_work = self.is_whole and (repository is None or _only_commits(repository, was, head))
             since = paths_between(self._project, was, head) if is_own_work and was and was != head else []
         except git.GitError:
@@ -66,7 +76,6 @@ class Baseline:
         kept = [path for path, name in self._session.facts("files").items() if name != _AS_COMMITTED]
         paths = list(dict.fromkeys([*dirty, *kept, *self._guarded(since)]))
         changes = self._advance(paths, set(paths) - set(dirty) if repository else set(), blames=is_own_work)
-        start = {"head": head, "rules": " ".join(rule.memory.id for rule in self._rules.each)}
         is_kept = start == self._session.facts("start") or self._session.note("start", start)
         return changes if is_kept else []
 
@@ -118,6 +127,11 @@ class Baseline:
         if self._project.repository is None:
             return list(Workspace(self._project.root).files())
         return uncommitted_paths(self._project)
+
+    def _stamp(self, paths: list[str]) -> str:
+        """Changes whenever one of the files does; empty if that cannot be promised."""
+        stamps = list(map(Workspace(self._project.root).stamp, paths[:MOST_WATCHED]))
+        return "" if None in stamps or len(paths) > MOST_WATCHED else digest(repr((paths, stamps)))
 
     def _guarded(self, paths: list[str]) -> list[str]:
         return [path for path in paths if self._rules.cover(path)][:MOST_WATCHED]

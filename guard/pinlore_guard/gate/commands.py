@@ -61,21 +61,24 @@ def _reason(name: str, command: Command) -> Reason:
 
 
 def _own_command(command: Command) -> str:
-    arguments = command.words[1:]
+    """The class of a command that runs Pinlore, if it has one."""
     if command.name != "pinlore":
-        pairs = pairwise(word.rpartition("#")[2] for word in arguments if word != "--")
-        is_behind = any(word in _GOVERNING and program_name(program) == "pinlore" for program, word in pairs)
-        is_known = is_modelled(command.name) or command.name in ("pip", "man")
-        return "self-approval" if is_behind and not is_known and "--propose" not in arguments else ""
-    name, *rest = Options(arguments, in_order=True).operands or [""]
+        return "self-approval" if _may_launch_pinlore(command) else ""
+    name, *rest = Options(command.words[1:], in_order=True).operands or [""]
     if name == "run":
         return "sandbox-network" if Options(rest, "--timeout", in_order=True).has("--network") else ""
-    # A word that follows an option may be that option's value.
-    words = rest[: rest.index("--")] if "--" in rest else rest
-    flags = [
-        word
-        for before, word in pairwise(["", *words])
-        if before[:1] != "-" or "=" in before or before == "--json"
-    ]
-    is_open = not name or name in OPEN_COMMANDS or "--help" in flags or "-h" in flags
-    return "" if is_open or (name == "add" and "--propose" in flags) else "self-approval"
+    if not name or name in OPEN_COMMANDS or [name, *rest[:1]] == ["org", "list"]:
+        return ""
+    harmless = ("--help", "-h", "--propose") if name == "add" else ("--help", "-h")
+    for before, word in pairwise(["", *(rest[: rest.index("--")] if "--" in rest else rest)]):
+        # A word that follows an option may be that option's value.
+        if word in harmless and (before[:1] != "-" or "=" in before or before == "--json"):
+            return ""
+    return "self-approval"
+
+
+def _may_launch_pinlore(command: Command) -> bool:
+    if is_modelled(command.name) or command.name in ("pip", "man") or "--propose" in command.words:
+        return False
+    words = (word.rpartition("#")[2] for word in command.words[1:] if word != "--")
+    return any(word in _GOVERNING and program_name(program) == "pinlore" for program, word in pairwise(words))

@@ -76,7 +76,7 @@ def rule_reason(memory: Memory, name: str, subject: str, instead: str) -> Reason
     decision = "deny" if memory.enforce == "block" else memory.enforce
     approvable = memory.layer != "org" or decision != "deny"
     if memory.sensitivity == "restricted":
-        instead = f"Ask the user to read it with `pinlore show {memory.id}`."
+        instead = "Ask the user, who can read the rule."
         return Reason("rule", decision, "It breaks a rule", "", instead, memory.id, approvable)
     return Reason(name, decision, subject, memory.text or "(no text)", instead, memory.id, approvable)
 

@@ -102,11 +102,11 @@ def _check(store: Store, session: Session, agreed: list[str], paths: list[str] |
 def _baseline(store: Store, session: Session) -> "Baseline | None":
     from pinlore_guard.rules.model import is_about_code
 
-    if not any(map(is_about_code, store.rules())):
+    if not (rule_ids := [rule.id for rule in store.rules() if is_about_code(rule)]):
         return None
     from pinlore_guard.gate.baselines import Baseline
 
-    return Baseline(store, session)
+    return Baseline(store, session, rule_ids)
 
 
 def _key(actions: Sequence[Action]) -> str:
