@@ -1,7 +1,9 @@
 """The lines of a command's output that say what went wrong, and the pitfalls that match them."""
 
+import re
 from itertools import pairwise
 
+from pinlore_memory.context.cutting import cut
 from pinlore_memory.model import ASSISTANT, Memory
 from pinlore_memory.store import Store
 
@@ -24,7 +26,9 @@ _GENERIC = frozenset(_GENERIC_WORDS.split())
 
 def error_lines(output: str) -> list[str]:
     """The last few lines that read like an error; none if no line does."""
-    lines = (" ".join(line[: 2 * _LONGEST_LINE].split()) for line in output[-_LONGEST_OUTPUT:].splitlines())
+    lines = (
+        " ".join(cut(line, 2 * _LONGEST_LINE).split()) for line in output[-_LONGEST_OUTPUT:].splitlines()
+    )
     found = dict.fromkeys(line for line in lines if _reads_like_an_error(line.lower()))
     return list(found)[-_MOST_LINES:]
 
@@ -32,7 +36,7 @@ def error_lines(output: str) -> list[str]:
 def excerpt(output: str) -> str:
     """What is worth keeping of a failed command's output."""
     last = [line.strip() for line in output[-2000:].splitlines() if line.strip()][-2:]
-    return "\n".join(line[:_LONGEST_LINE] for line in error_lines(output) or last)
+    return "\n".join(cut(line, _LONGEST_LINE) for line in error_lines(output) or last)
 
 
 def matching_pitfalls(store: Store, command: str, output: str) -> list[Memory]:
@@ -50,6 +54,8 @@ def matching_pitfalls(store: Store, command: str, output: str) -> list[Memory]:
     ran, pairs, codes = set(telling(command[:500])), set(pairwise(words)), _codes(error)
     scored = []
     for memory in _with_any(store, sorted(set(words))):
+        if _is_about_another(memory.text, error):
+            continue
         own = telling(" ".join((memory.text, *memory.evidence)))
         shared = set(own) & set(words)
         score = len(shared) + bool(pairs & set(pairwise(own))) + 2 * len(shared & codes)
@@ -62,6 +68,14 @@ def matching_pitfalls(store: Store, command: str, output: str) -> list[Memory]:
 
 def _reads_like_an_error(line: str) -> bool:
     return any(sign in line for sign in _SIGNS) and not any(f" {sign}" in f" {line}" for sign in _ALL_CLEAR)
+
+
+def _is_about_another(pitfall: str, error: str) -> bool:
+    """As `No module named 'a'` is to `No module named 'b'`."""
+    if "'" not in error and '"' not in error:
+        return False
+    ours, theirs = (dict(re.findall(r"""(\w+):? ['"]([\w./@-]+)['"]""", text)) for text in (pitfall, error))
+    return any(theirs.get(word, name) != name and name not in error for word, name in ours.items())
 
 
 def _codes(error: str) -> set[str]:

@@ -100,5 +100,5 @@ def _is_frame(piece: str) -> bool:
 def _is_tag(piece: str) -> bool:
     """Whether the text after a `<` could be a host's markup, unlike `List<int>` or `a < b`."""
     name = piece[:40].partition(">")[0].partition(" ")[0].lower()
-    compound = ">" in piece and name[:1].isalpha() and any(mark in name for mark in "-_:")
+    compound = name[:1].isalpha() and any(mark in name for mark in "-_:")
     return piece.lstrip().startswith(("/", "|", "\u200c", "\u200d")) or compound or name in _ROLES

@@ -8,7 +8,7 @@ from pinlore_indexing import disk
 from pinlore_indexing.errors import PinloreError
 from pinlore_memory.project import Project
 from pinlore_memory.store import Store
-from pinlore_server.hooks.events import Answer, BadEvent, Event, Host, Json
+from pinlore_server.hooks.events import CLIENTS, Answer, BadEvent, Event, Host, Json
 from pinlore_server.hooks.firing import mark_fired
 from pinlore_server.hooks.handling import Handler
 from pinlore_server.hooks.hosts.choosing import has_own_hooks, host_for
@@ -24,7 +24,7 @@ class Call:
         self.client = client
         self.event: Event | None = None
         self._started = time.monotonic()
-        self._host: Host | None = None
+        self._host = host_for(client, {}) if client in CLIENTS else None
         self._answer = Answer()
         self._project: Project | None = None
         self._handler: Handler | None = None
@@ -32,8 +32,7 @@ class Call:
 
     def read(self, data: bytes) -> None:
         try:
-            self._host = host_for(self.client, {})
-            payload = _payload(data)
+            payload = _payload(data) if self._host else {}
             self._host = host_for(self.client, payload)
             self.event = self._host.read(payload)
         except BadEvent as error:

@@ -1,5 +1,6 @@
 """The one model of an event and of its answer, whatever the host."""
 
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -38,7 +39,8 @@ class Event:
     """At a compaction that may not happen: where `Host.has_compacted` can find out."""
 
     def __init__(self, moment: str, session: str, cwd: str, name: str = "") -> None:
-        self.moment, self.session, self.cwd = moment, session, cwd
+        """Raises `BadEvent`."""
+        self.moment, self.session, self.cwd = moment, session[:200], os.path.abspath(checked_path(cwd))
         self.name = name
         """The host's name for the event."""
 
@@ -87,6 +89,15 @@ class Host:
     def has_compacted(self, transcript: str, offset: int) -> tuple[bool, int]:
         """Whether the transcript shows a compaction after `offset`, and the offset to go on from."""
         return False, offset
+
+
+def checked_path(path: str) -> str:
+    try:
+        if b"\0" not in os.fsencode(path):
+            return path
+    except UnicodeError:
+        pass
+    raise BadEvent("it names a path that no file can have")
 
 
 def text_at(payload: object, *keys: str) -> str:

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 from pinlore_guard.gate.actions import RunCommand, describe
 from pinlore_guard.gate.planning import plans_of
+from pinlore_memory.context.cutting import cut
 from pinlore_memory.store import Store
+from pinlore_server.hooks import advice
 from pinlore_server.hooks.events import Answer, Event, Host
 from pinlore_server.hooks.ledger import Ledger, digest
 
@@ -90,7 +92,9 @@ class Handler:
         event = self._event
         call = self.ledger.calls.pop(self._call_key(), None) or self._unforeseen_call()
         breaches = watch.after_tool(self._store, event.session, event.actions)
-        self._answer.context = "\n\n".join(filter(None, (call.get("advice"), breaches)))
+        self._answer.context = "\n\n".join(
+            filter(None, (advice.recovered(self._store, call.get("advice", [])), breaches))
+        )
         self.audited |= {"overridden": call.get("asked"), "breaches": breaches.count("\n- ") or None}
         command = next((action.command for action in event.actions if isinstance(action, RunCommand)), "")
         failed = bool(command) and self._journal_command(command, shows_files=bool(call.get("reads")))
@@ -119,7 +123,7 @@ class Handler:
     def stop(self) -> None:
         from pinlore_guard.gate import watch
 
-        self._journal("stop", conclusion=self._event.text[:_LONGEST_CONCLUSION] or None)
+        self._journal("stop", conclusion=cut(self._event.text, _LONGEST_CONCLUSION) or None)
         if not self._event.is_repeat and (breaches := watch.at_stop(self._store, self._event.session)):
             self._answer.decision, self._answer.reason = "block", breaches
             self.audited["breaches"] = breaches.count("\n- ")
@@ -141,13 +145,12 @@ class Handler:
             "edits": touching.expected_edits(self._store, self._plans, verdict.changes),
             "reads": touching.reads(self._store, self._event, self._plans),
         }
-        advice = verdict.text() if verdict.decision == "advise" else ""
         if verdict.decision == "ask":
             call["asked"] = True
         elif "before" not in self._host.hears:
-            call["advice"] = advice
+            call["advice"] = advice.put_by(verdict)
         else:
-            call["served"], self._answer.context = True, advice
+            call["served"], self._answer.context = True, verdict.text()
             if briefing := self._briefing():
                 briefing.cover_code(self._focuses(call))
                 self._give(briefing)
@@ -176,7 +179,7 @@ class Handler:
             error = failures.excerpt(output) if ok is False or failures.error_lines(output) else ""
         # A heredoc holds a file's content, which the journal does not keep.
         shown = command.partition("\n")[0] if "<<" in command else command
-        self._journal("command", command=shown[:_LONGEST_COMMAND], ok=ok, error=error or None)
+        self._journal("command", command=cut(shown, _LONGEST_COMMAND), ok=ok, error=error or None)
         if ok is False or error:
             self.audited["failed"] = digest("".join(c for c in shown[:500] + error if not c.isdigit()))
         return "failed" in self.audited

@@ -17,7 +17,7 @@ from pinlore_guard.gate.actions import (
     RunCommand,
     WriteFile,
 )
-from pinlore_server.hooks.events import BadEvent, Event, Json, text_at
+from pinlore_server.hooks.events import BadEvent, Event, Json, checked_path, text_at
 
 _TOOLS = {
     "shell": ("bash", "monitor", "shell", "run_shell_command", "run_in_terminal", "exec_command"),
@@ -49,7 +49,7 @@ def read_call(event: Event, name: str, arguments: object) -> None:
         event.actions = _actions(kind, _as_object(arguments), event)
     except BadEvent as error:
         if not foreign:  # Another server's tool of the same name may mean something else.
-            raise BadEvent(f"its {name[:40]} call {error}") from None
+            raise BadEvent(f"in its {name[:40]} call, {error}") from None
 
 
 def _as_object(arguments: object) -> Json:
@@ -61,7 +61,7 @@ def _as_object(arguments: object) -> Json:
         except (ValueError, RecursionError):
             pass
     if not isinstance(arguments, dict):
-        raise BadEvent("has no arguments")
+        raise BadEvent("there are no arguments")
     return arguments
 
 
@@ -108,7 +108,7 @@ def _command(arguments: Json) -> str:
 def _edits(arguments: Json, cwd: str) -> list[Action]:
     listed = arguments.get("edits") or arguments.get("replacements") or [arguments]
     if not isinstance(listed, list) or not all(isinstance(each, dict) for each in listed):
-        raise BadEvent("has edits that are not a list of objects")
+        raise BadEvent("the edits are not a list of objects")
     by_file: dict[str, list[Replacement]] = {}
     for edit in listed:
         path = _absolute(cwd, text_at(edit, *_PATH_KEYS) or _text(arguments, *_PATH_KEYS))
@@ -141,12 +141,10 @@ def _number(arguments: Json, *keys: str) -> int | None:
 
 def _text(arguments: Json, *keys: str) -> str:
     if not any(isinstance(arguments.get(key), str) for key in keys):
-        raise BadEvent(f"has no `{keys[0]}`")
+        raise BadEvent(f"there is no `{keys[0]}`")
     return text_at(arguments, *keys)
 
 
 def _absolute(cwd: str, path: str) -> str:
-    if "\0" in path:
-        raise BadEvent("names a path with a null character")
     # `..` stays: the gate resolves it after links, as the system would.
-    return os.path.join(cwd, os.path.expanduser(path))
+    return os.path.join(cwd, os.path.expanduser(checked_path(path)))

@@ -94,7 +94,7 @@ class SettingsFile:
     def _remove(self, json: JsonText, path: Path) -> None:
         """With the containers that it leaves empty, unless they were there before."""
         json.remove(path)
-        while (path := path[:-1]) and not json.get(path):
+        while (path := path[:-1]) and not json.get(path) and "/" not in json.source(path):  # Or a comment.
             if source := self.empties.pop(_key(path), None):
                 json.replace_source(path, source)
                 break

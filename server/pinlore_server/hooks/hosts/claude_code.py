@@ -1,7 +1,5 @@
 """Claude Code, whose protocol several other hosts follow in part."""
 
-import os
-
 from pinlore_server.hooks.events import Answer, BadEvent, Event, Host, Json, all_text, text_at
 from pinlore_server.hooks.tools import read_call
 
@@ -27,7 +25,7 @@ class ClaudeCode(Host):
         if (moment := dict(self.moments).get(name)) is None:
             return None
         session, cwd = text_at(payload, "session_id", "sessionId"), text_at(payload, "cwd")
-        event = Event(moment, session, os.path.abspath(cwd), name)
+        event = Event(moment, session, cwd, name)
         event.agent = text_at(payload, "agent_id") or "subagent" * (name == "SubagentStart")
         event.is_fresh = name == "SubagentStart" or payload.get("source") in ("compact", "clear")
         event.is_repeat = payload.get("stop_hook_active") is True

@@ -1,7 +1,6 @@
 """Cursor."""
 
 import json
-import os
 
 from pinlore_server.hooks.events import Answer, BadEvent, Event, Host, Json, all_text, text_at
 from pinlore_server.hooks.tools import read_call
@@ -31,7 +30,7 @@ class Cursor(Host):
         if name not in _MOMENTS:
             return None
         session = text_at(payload, "conversation_id", "session_id")
-        event = Event(_MOMENTS[name], session, os.path.abspath(_folder(payload)), name)
+        event = Event(_MOMENTS[name], session, _folder(payload), name)
         event.text = text_at(payload, "prompt")
         event.is_repeat = bool(payload.get("loop_count")) or payload.get("status") in ("aborted", "error")
         if name == "beforeShellExecution":

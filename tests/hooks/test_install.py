@@ -1,0 +1,260 @@
+"""Installing touches only Pinlore's entries, and uninstalling gives back the same bytes."""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pinlore_server.cli.install import offer_install
+from pinlore_server.install.clients import CLIENTS
+from pinlore_server.install.health import gate_problem, health
+from pinlore_server.install.json_text import JsonText
+from tests.hooks.assistant import Assistant
+from tests.support import PINLORE
+
+SYSTEM_PATH = "/usr/bin:/bin"
+FOREIGN = {
+    "version": 1,
+    "env": {"NAME": "café"},
+    "hooks": {
+        "PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "lint"}]}],
+        "Stop": [],
+    },
+    "mcpServers": {"docs": {"command": "docs"}},
+}
+FORMS = {
+    "indented": (json.dumps(FOREIGN, indent=2) + "\n").encode(),
+    "one line": json.dumps(FOREIGN, ensure_ascii=False).encode(),
+    "tabs, CRLF and a BOM": json.dumps(FOREIGN, indent="\t").replace("\n", "\r\n").encode("utf-8-sig"),
+    "UTF-16": json.dumps(FOREIGN, indent=4).encode("utf-16"),
+    "empty object": b"{ }\n",
+    "empty hooks": b'{"hooks": {\n}}',
+    "empty file": b"",
+}
+
+
+@pytest.fixture(autouse=True)
+def off_path(monkeypatch):
+    monkeypatch.setenv("PATH", SYSTEM_PATH)
+
+
+def snapshot(folder):
+    paths = [path for path in Path(folder).rglob("*") if ".git" not in path.parts or path.name == "config"]
+    return {path: path.is_file() and path.read_bytes() for path in paths}
+
+
+def files_of(client, repo):
+    return [
+        Path(file)
+        for file in (
+            CLIENTS[client].hooks_file(str(repo.root)),
+            *CLIENTS[client].server_files(str(repo.root)),
+        )
+    ]
+
+
+def holds(whole, part):
+    """Whether `part` survives in `whole`."""
+    if isinstance(part, dict):
+        return all(key in whole and holds(whole[key], value) for key, value in part.items())
+    return whole[: len(part)] == part if isinstance(part, list) else whole == part
+
+
+@pytest.mark.parametrize("form", [None, *FORMS])
+@pytest.mark.parametrize("client", CLIENTS)
+def test_install_twice_then_uninstall(shop, client, form):
+    files = [file for file in files_of(client, shop) if file.suffix == ".json"]
+    for file in files if form else ():
+        shop.write(file, FORMS[form])
+    before = snapshot(shop.root)
+
+    assert "Installed" in shop.cli("install", client, cwd="shop").out
+    installed = snapshot(shop.root)
+    assert all(holds(json.loads(file.read_bytes()), json.loads(before.get(file) or "{}")) for file in files)
+    assert all(
+        json.dumps(json.loads(files[0].read_bytes())["hooks"][event]).count(f"hook {client} ||") == 1
+        for event in CLIENTS[client].events
+    )
+    assert "Already installed" in shop.cli("install", client).out and snapshot(shop.root) == installed
+    assert "Uninstalled" in shop.cli("uninstall", client).out and snapshot(shop.root) == before
+
+
+@pytest.mark.parametrize(
+    "toml",
+    ["", 'model = "x"', '# Mine.\r\n[mcp_servers.docs]\r\ncommand = "docs" # Here.\r\n', "[a]\nb = 1\n\n\n"],
+)
+def test_codexs_toml_is_kept(shop, toml):
+    file = shop.write(".codex/config.toml", toml.encode())
+    shop.cli("install", "codex")
+    assert "pinlore" in tomllib.loads(file.read_text())["mcp_servers"]
+    shop.cli("uninstall", "codex")
+    assert file.read_bytes() == toml.encode()
+
+
+def test_geminis_comments_are_kept(shop):
+    text = '// Ours.\n{\n  "url": "http://x/*y*/", /* a, b */\n  "hooks": {\n'
+    text += '    // None yet.\n  },\n  "a": 1 // Last.\n}\n'
+    file = shop.write(".gemini/settings.json", text.encode())
+    shop.cli("install", "gemini")
+    assert '"a": 1, // Last.\n' in file.read_text() and "hook gemini" in file.read_text()
+    shop.cli("uninstall", "gemini")
+    assert JsonText(file.read_text(), comments=True).get(()) == JsonText(text, comments=True).get(())
+    assert all(
+        comment in file.read_text() for comment in ("// Ours.", "/* a, b */", "// None yet.", "// Last.")
+    )
+
+
+VALUES = st.recursive(
+    st.none() | st.integers() | st.text('a"\\/*,{ \n', max_size=5),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.text('k"/', max_size=2), inner, max_size=3)
+    ),
+    max_leaves=8,
+)
+
+
+@given(st.dictionaries(st.sampled_from("abc"), VALUES), VALUES, st.sampled_from([None, 0, 2, "\t"]))
+def test_json_is_edited_exactly(document, value, indent):
+    text = json.dumps(document, indent=indent)
+    edited = JsonText(text, comments=True)
+    edited.add((), "new", value)
+    assert json.loads(edited.text) == document | {"new": value}
+    edited.remove(("new",))
+    assert edited.text == text
+    for key in list(document):
+        edited.remove((key,))
+        del document[key]
+        assert json.loads(edited.text) == document
+
+
+@pytest.mark.parametrize(
+    "text", ['{"hooks": ', "[]", '{"hooks": []}', '{"hooks": {"Stop": {}}}', "// Note\n{}"]
+)
+def test_malformed_settings_leave_every_file_untouched(shop, text):
+    shop.write(".claude/settings.json", text)
+    before = snapshot(shop.root)
+    result = shop.cli("install", "claude-code")
+    assert result.status == 2 and "settings.json" in result.err and snapshot(shop.root) == before
+
+
+def test_what_was_added_since_survives_and_old_entries_are_replaced(shop):
+    typed = {
+        "hooks": [
+            {"type": "command", "command": "lint"},
+            {"type": "command", "command": "/old/pinlore hook codex"},
+        ]
+    }
+    file = shop.write(".codex/hooks.json", json.dumps({"hooks": {"Stop": [typed]}}))
+    shop.cli("install", "codex")
+    assert "/old/" not in file.read_text()
+    settings = json.loads(file.read_text())
+    settings["hooks"]["PreToolUse"].append({"hooks": [{"command": "later"}]})
+    file.write_text(json.dumps(settings, indent=2))
+    shop.cli("uninstall", "codex")
+    assert json.loads(file.read_text())["hooks"] == {
+        "Stop": [{"hooks": typed["hooks"][:1]}],
+        "PreToolUse": [{"hooks": [{"command": "later"}]}],
+    }
+
+
+def test_a_shared_server_entry_stays_until_its_last_user_goes(shop):
+    for command in ("install claude-code", "install copilot", "uninstall claude-code"):
+        shop.cli(*command.split())
+    assert "pinlore" in json.loads(shop.read(".mcp.json"))["mcpServers"] and not gate_problem(shop.project)
+    shop.cli("uninstall", "copilot")
+    assert not (shop.root / ".mcp.json").exists()
+
+
+def test_the_preview_is_what_changes_and_shows_no_secret(shop):
+    secret = "sk-ant-api03-" + "a1B2c3D4" * 6
+    shop.write(".claude/settings.json", json.dumps({"env": {"KEY": secret}}))
+    before = snapshot(shop.root)
+    preview = shop.cli("install", "claude-code", "--dry-run", "--json").json
+    assert snapshot(shop.root) == before and not preview["applied"] and secret not in json.dumps(preview)
+    assert shop.cli("install", "claude-code", "--json").json == preview | {"applied": True}
+    changed = {
+        str(path)
+        for path, data in snapshot(shop.root).items()
+        if data != before.get(path) and path.name != "config"
+    }
+    assert changed == {change["file"] for change in preview["changes"]}
+
+
+def test_a_link_out_of_the_project_is_not_followed(shop, tmp_path):
+    (shop.root / ".claude").symlink_to(tmp_path)
+    assert shop.cli("install", "claude-code").status == 1 and not (tmp_path / "settings.json").exists()
+
+
+def written_command(client, event, root=None):
+    entry = json.loads(Path(CLIENTS[client].hooks_file(root)).read_text())["hooks"][event][0]
+    return entry.get("bash") or entry.get("hooks", [entry])[0]["command"]
+
+
+@pytest.mark.parametrize("user", [False, True])
+def test_the_written_hook_works_until_the_executable_goes(shop, rule, tmp_path, monkeypatch, user):
+    executable = tmp_path / "it's a $(tool) café" / "pinlore"
+    executable.parent.mkdir()
+    executable.write_text(f'#!/bin/sh\nexec {shlex.quote(PINLORE)} "$@"\n')
+    executable.chmod(0o755)
+    monkeypatch.setattr(sys, "argv", [str(executable)])
+    shop.cli("install", "claude-code", *["--user"] * user)
+    assert user or str(tmp_path) not in shop.read(".claude/settings.json") + shop.read(".mcp.json")
+    assistant = Assistant(shop)
+
+    def fire(event, **fields):
+        command = written_command("claude-code", event, None if user else str(shop.root))
+        stdin = json.dumps(assistant.payload(event, **fields))
+        done = subprocess.run(
+            ["sh", "-c", command], input=stdin, cwd=shop.root / "shop", capture_output=True, text=True
+        )
+        assert (done.returncode, done.stderr) == (0, "")
+        return done.stdout
+
+    breach = {
+        "tool_name": "Edit",
+        "tool_input": assistant.replacement("shop/billing.py", "order, amount", "order"),
+    }
+    assert "no hook has fired" in health(shop.project)[0].detail
+    assert '"deny"' in fire("PreToolUse", **breach)
+    assert "before a tool just now, after a tool never" in health(shop.project)[0].detail
+    executable.unlink()
+    assert (
+        fire("PreToolUse", **breach) == ""
+        and "not installed" in json.loads(fire("SessionStart"))["systemMessage"]
+    )
+    assert "The gate is off for Claude Code" in gate_problem(shop.project)
+    assert "The gate is off" in shop.cli("doctor").out
+
+
+@pytest.mark.parametrize(
+    ("file", "change", "cause"),
+    [
+        ("settings.local.json", lambda _: {"disableAllHooks": True}, "switched off"),
+        ("settings.json", lambda old: {"hooks": {"Stop": old["hooks"]["Stop"]}}, "no hook for"),
+    ],
+)
+def test_other_ways_for_the_gate_to_be_off(shop, file, change, cause):
+    assert gate_problem(shop.project) == ""
+    shop.cli("install", "claude-code")
+    shop.write(f".claude/{file}", json.dumps(change(json.loads(shop.read(".claude/settings.json")))))
+    assert cause in gate_problem(shop.project)
+
+
+def test_init_offers_the_assistants_that_it_finds(shop, capsys):
+    shop.write("GEMINI.md", "Be brief.\n")
+    os.makedirs(CLIENTS["codex"].folder())
+    assert offer_install(shop.project) == [] and "pinlore install gemini" in capsys.readouterr().out
+    assert {"codex", "gemini"} <= set(offer_install(shop.project, yes=True))
+    assert offer_install(shop.project, yes=True) == []
+
+
+def test_an_unknown_client_gets_a_suggestion(shop):
+    result = shop.cli("install", "claude")
+    assert result.status == 2 and "`claude-code`" in result.err
