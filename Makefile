@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+PIP := $(BIN)/pip install --quiet --disable-pip-version-check
 INSTALLED := $(VENV)/.installed
 
 .PHONY: demo test lint e2e bench vsix lock
@@ -17,7 +18,29 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+e2e: $(INSTALLED) vsix
+	$(PIP) -c constraints.txt -e '.[e2e]'
+	$(BIN)/pytest -q tests/e2e
+
+bench: $(INSTALLED)
+	$(BIN)/python -m benchmarks
+
+vsix: client-vscode/node_modules/.package-lock.json
+	cp LICENSE client-vscode/
+	cd client-vscode && npm run --silent check && npm run --silent package
+
+lock:
+	$(PYTHON) -m venv --clear .venv-lock
+	.venv-lock/bin/pip install --quiet '.[dev,e2e]'
+	echo '# The versions that are tested. `make lock` rewrites this file.' > constraints.txt
+	.venv-lock/bin/pip freeze --exclude pinlore >> constraints.txt
+	rm -rf .venv-lock
+
+client-vscode/node_modules/.package-lock.json: client-vscode/package-lock.json
+	cd client-vscode && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
+
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
+	$(PIP) -c constraints.txt -e '.[dev]'
+	$(BIN)/python -m compileall -q indexing memory guard server
 	@touch $@

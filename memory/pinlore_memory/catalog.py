@@ -47,6 +47,13 @@ CREATE TABLE conflicts (a TEXT, b TEXT, reason TEXT, revisions TEXT, PRIMARY KEY
 CREATE TABLE notes (key TEXT PRIMARY KEY, value TEXT);
 CREATE VIRTUAL TABLE words USING fts5 (terms, tokenize = 'porter unicode61 remove_diacritics 2')
 """
+_PURGE = (
+    "DELETE FROM conflicts",  # Their reasons quote both sides. They are found again.
+    "DELETE FROM notes WHERE key != 'generation'",
+    "DELETE FROM placements WHERE key NOT IN (SELECT key FROM anchors)",
+    "INSERT INTO words (words) VALUES ('rebuild')",
+    "VACUUM",
+)
 
 
 class Folder(NamedTuple):
@@ -117,8 +124,8 @@ class Catalog:
 
     def purge(self) -> None:
         """Leave no trace on disk of the records that are gone."""
-        self.write(lambda db: db.execute("INSERT INTO words (words) VALUES ('rebuild')"))
-        self._run(lambda db: db.execute("VACUUM"))
+        for sql in _PURGE:
+            self.query(sql)
 
     def close(self) -> None:
         with self._lock:

@@ -257,6 +257,7 @@ def _pinned_afresh(store: Store, memory: Memory, buffers: Buffers) -> tuple[Anch
     if not memory.anchors:
         return ()
     from pinlore_memory import anchors
+    from pinlore_memory.accepted_files import with_accepted_files
 
     placements = anchors.resolve(store, [memory], buffers=buffers)
     for placement in placements.values():
@@ -267,7 +268,10 @@ def _pinned_afresh(store: Store, memory: Memory, buffers: Buffers) -> tuple[Anch
                 f"`pinlore edit {memory.id} --on ANCHOR`, or retire it with `pinlore archive {memory.id}`."
             )
     targets = [placements[anchor].resolved or anchor.target for anchor in memory.anchors]
-    return anchors.pin(store.project, targets, buffers=buffers)
+    pinned = anchors.pin(store.project, targets, buffers=buffers)
+    return (
+        tuple(with_accepted_files(store.project, anchor) for anchor in pinned) if memory.protect else pinned
+    )
 
 
 def _uphold(store: Store, candidate: Memory) -> Memory:

@@ -12,6 +12,11 @@ def main() -> None:
 
         run(arguments[1:])
         return
+    if arguments in (["lsp"], ["lsp", "--stdio"]):
+        from pinlore_server.lsp.server import serve
+
+        serve()
+        return
     if arguments[:1] == ["run"]:
         from pinlore_server.cli import sandbox_run, terminal
 
