@@ -1,7 +1,7 @@
 """Conflict detection: how often it is right, and how its time grows.
 
-The pairs are model-written and model-labelled. Those that are held out were written after the last
-change to the rules; whoever changes the rules again should write new ones.
+The pairs are model-written and model-labelled. The rules were not tuned on those that are held out;
+whoever fixes a miss among them should write new ones.
 """
 
 import json

@@ -36,6 +36,12 @@ def pairs_in(repo):
             "Errors are reported to Rollbar.",
             "Metrics are reported to Datadog.",
         ),
+        (
+            "Colours: use `red` for errors.",
+            "Colours: use `pink` for errors.",
+            "Colours: use `blue` for hints.",
+        ),
+        ("Close the file.", "Never close the file.", "Don't forget to close the file."),
         ("Prefer spaces over tabs.", "Use tabs.", "Never use tabs."),
         ("Keep 3 replicas.", "Keep 5 replicas.", "Keep 5 backups."),
         ("Step 1 runs on port 80.", "Step 1 runs on port 81.", "Step 2 runs on port 81."),
@@ -161,6 +167,14 @@ def test_memories_conflict_only_where_they_both_apply(shop, first, second, expec
     shop.add("The timeout is 5 s.", first)
     shop.add("The timeout is 20 s.", *filter(None, [second]))
     assert bool(pairs_in(shop)) == expected
+
+
+def test_lines_of_one_rule_file_conflict_only_across_its_versions(repo):
+    old = repo.add(PNPM, imported_from="AGENTS.md", created="2020-01-01")
+    repo.add(YARN, imported_from="AGENTS.md", created="2020-01-01")
+    assert pairs_in(repo) == set()
+    new = repo.add("Use bun for installing packages.", imported_from="AGENTS.md")
+    assert frozenset((old.id, new.id)) in pairs_in(repo)
 
 
 def test_a_candidates_conflict_is_kept_for_review_but_not_listed(repo):

@@ -16,6 +16,8 @@ class Word(NamedTuple):
     opener: str
     """The word before it, if that is one after which a statement gives its answer: `use X`, `is X`."""
     is_name: bool
+    is_purpose: bool
+    """It follows `for`."""
 
 
 class Claim(NamedTuple):
@@ -123,9 +125,8 @@ def _claim(tokens: list[str]) -> Claim:
             unit_at = index + 1 if number[0] else -1
         elif index != unit_at and _has_weight(tokens[index], index):
             is_name = not token.isalpha() or (index > 0 and tokens[index] != token)
-            words.append(
-                Word(_meaning(token), tokens[index], previous if previous in _OPENERS else "", is_name)
-            )
+            opener = previous if previous in _OPENERS else ""
+            words.append(Word(_meaning(token), tokens[index], opener, is_name, previous == "for"))
         if token not in ("a", "an", "the"):
             previous = token
     if numbers:  # In "expire after 5 minutes" the word gives no order.

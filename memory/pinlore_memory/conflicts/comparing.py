@@ -108,7 +108,7 @@ def _rival_answers(a: Claim, b: Claim) -> str:
     if known == 2 or x.stem in y.stem or y.stem in x.stem:
         return ""  # Known choices that are no rivals answer different questions.
     openers = {x.opener, y.opener}
-    if x == a.words[0] and y == b.words[0]:  # "Use X for dates"
+    if openers == {"use"} or (x == a.words[0] and y == b.words[0]):  # "Use X for dates"
         is_rival = len(ours) == len(theirs) == 1 or all(word.is_name for word in ours + theirs)
     elif all(word.is_name or word.stem in RIVALS for word in (x, y)):  # "Errors go to Sentry"
         is_rival = len(openers) == 1 or bool(openers & {"use", "uses", "is", "are"})
@@ -132,7 +132,8 @@ def _answer(claim: Claim, shared: frozenset[str]) -> tuple[Word, ...]:
     own = [index for index, word in enumerate(claim.words) if word.stem not in shared]
     phrase = claim.words[own[0] : own[-1] + 1] if own else ()
     is_answer = 0 < len(phrase) <= 3 and phrase[0].opener and not phrase[0].spelling.endswith("ed")
-    return phrase if is_answer else ()
+    # "Use blue for hints" and "use red for errors" answer different questions.
+    return phrase if is_answer and not any(word.is_purpose for word in phrase) else ()
 
 
 def _rival_orders(a: Claim, b: Claim) -> str:

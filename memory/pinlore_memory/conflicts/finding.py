@@ -80,6 +80,8 @@ def conflict(a: Memory, b: Memory) -> str:
     for high, low in ((a, b), (b, a)):
         if high.id in low.supersedes and high.outranks(low):
             return f"a {low.layer} memory cannot supersede one of the {high.layer} layer"
+    if a.imported_from and (a.imported_from, a.created) == (b.imported_from, b.created):
+        return ""  # They stood in one file at one time, under headings that tell them apart.
     return contradiction(a.text, b.text) if _may_meet(a, b) else ""
 
 

@@ -67,6 +67,8 @@ PHRASES = {
     "merge commit": "mergecommit merge",
     "github actions": "githubactions",
     "gitlab ci": "gitlabci",
+    "not forget to": "",
+    "never forget to": "",
     "no longer": "not",
     "feel free": "may",
     "none of": "not",

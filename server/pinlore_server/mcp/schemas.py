@@ -147,6 +147,6 @@ def offered(settings: Settings) -> dict[str, Tool]:
                 tools[tool.name] = tool._replace(
                     description=description, required=("objective",), reads=False
                 )
-        elif tool.name != "run" or settings.mcp_run:
+        elif tool.name != "run" or (settings.mcp_run and settings.mcp_mode == "read-write"):
             tools[tool.name] = tool
     return tools
