@@ -12,10 +12,11 @@ from pinlore_indexing.languages import Language
 DEEPEST_NESTING = 100
 """Definitions nested more deeply than this are not symbols."""
 
+_LONGEST_NAME = 300
 _FUNCTION_VALUES = ("arrow_function", "function_expression", "generator_function", "function_definition")
 _TABLE_VALUES = ("object", "table_constructor")
 _VALUE_SHELLS = ("parenthesized_expression", "as_expression", "satisfies_expression", "expression_list")
-_BARE_BODIES = ("class_body", "enum_class_body", "function_body", "block", "getter", "setter")
+_BARE_BODIES = ("class_body", "enum_class_body", "function_body", "block")
 _SIBLING_PREFIXES = ("attribute_item", "decorator")
 _REBINDINGS = ("import_statement", "import_from_statement", "delete_statement", "augmented_assignment")
 
@@ -172,10 +173,12 @@ class _Walk:
         itself = node
         if value and value.type in (*_FUNCTION_VALUES, "class"):
             itself, role = value, "class" if value.type == "class" else "function"
-        bodies = (value,) if value and role == "value" else _bodies(itself)
+        bodies = (*_accessor_bodies(node), value) if value and role == "value" else _bodies(itself)
         if role == "function" and [name for name, _ in names] == ["exports"]:  # module.exports = function f
             names = naming.names(self.language.name, itself) or names
         for name, name_node in names:
+            if not name.rpartition(".")[2] or "\n" in name or len(name) > _LONGEST_NAME:
+                continue  # Not a name, but what a syntax error made of something else.
             kind = _kind(role, name, node, name_node, scope)
             if kind == "variable" and not self._is_worth_naming(node, name, value):
                 continue
@@ -268,6 +271,22 @@ def _bodies(node: Node) -> tuple[Node, ...]:
         if node.type == "function_definition" and (before := body.prev_named_sibling):
             return (before, body) if before.type == "field_initializer_list" else (body,)
         return (body,)
-    if node.type in ("preproc_function_def", "indexer_declaration"):
-        return (*node.children_by_field_name("value"), *node.children_by_field_name("accessors"))
+    if node.type in (
+        "preproc_function_def",
+        "indexer_declaration",
+        "property_declaration",
+        "event_declaration",
+    ):
+        return (*_accessor_bodies(node), *node.children_by_field_name("value"))
     return tuple(child for child in node.named_children if child.type in _BARE_BODIES)
+
+
+def _accessor_bodies(node: Node) -> list[Node]:
+    """The code of a property's getter and setter. That it has them is part of its heading."""
+    if not node.type.endswith("_declaration"):
+        return []
+    holder = node.child_by_field_name("accessors") or node
+    accessors = [
+        each for each in holder.named_children if each.type in ("accessor_declaration", "getter", "setter")
+    ]
+    return [body for accessor in accessors for body in _bodies(accessor)]

@@ -103,14 +103,15 @@ def signature_words(outline: Outline, symbol: Symbol | None = None) -> list[byte
 
 def heading_words(outline: Outline, symbol: Symbol, definition: Definition) -> list[bytes]:
     """One definition's part of the signature, without its name and its members."""
-    left_out = [definition.name_node]
+    left_out, separators = [definition.name_node], [b";"]
     if definition.kind == "type":
         left_out += [
             node for member in outline.members(symbol) for each in member.definitions for node in each.extent
         ]
+        separators.append(b",")
     else:
         left_out += definition.bodies
-    return [word for word in words(outline, definition.extent, left_out) if word != b";"]
+    return [word for word in words(outline, definition.extent, left_out) if word not in separators]
 
 
 def content_words(outline: Outline, symbol: Symbol | None = None, *, named: bool = True) -> list[bytes]:

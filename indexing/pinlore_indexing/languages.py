@@ -54,7 +54,7 @@ _JAVASCRIPT = Language(
     through="statement_block if_statement else_clause try_statement",
     blocks="program statement_block class_body switch_case switch_default interface_body object_type",
     strings="string template_string",
-    nested=(b"function", b"=>", b"class "),
+    nested=(b"function", b"=>", b"class"),
 )
 _C = Language(
     "c",
@@ -83,7 +83,7 @@ LANGUAGES = (
         "with_statement for_statement while_statement",
         blocks="module block",
         strings="string",
-        nested=(b"def ", b"class "),
+        nested=(b"def ", b"def\t", b"class ", b"class\t"),
     ),
     _JAVASCRIPT,
     _JAVASCRIPT._replace(
@@ -220,6 +220,7 @@ def grammar(language: Language) -> tree_sitter.Language:
     return tree_sitter.Language(getattr(_binding(package), function)())
 
 
+@cache
 def _binding(package: str) -> object:
     """A grammar's compiled module, without its package, whose own imports take some 40 ms."""
     from importlib.machinery import PathFinder

@@ -48,7 +48,9 @@ _NO_NAME = ("attribute", "subscript", "object_pattern", "array_pattern", "subscr
 
 
 def _spell(node: Node | None) -> list[tuple[str, Node]]:
-    if node is None or node.is_missing:
+    while node and node.named_child_count and node.type in _FIRST_CHILD + _LAST_CHILD:
+        node = node.named_children[0 if node.type in _FIRST_CHILD else -1]
+    if node is None or node.start_byte == node.end_byte:
         return []
     kind = node.type
     parts = node.named_children
@@ -56,8 +58,6 @@ def _spell(node: Node | None) -> list[tuple[str, Node]]:
         return [(text(node), node)]
     if kind in _LISTS:
         return [found for part in parts if part.type not in (*_LISTS, "comment") for found in _spell(part)]
-    if parts and kind in _FIRST_CHILD + _LAST_CHILD:
-        return _spell(parts[0 if kind in _FIRST_CHILD else -1])
     if kind in _PATHS:
         return _path(node)
     if kind == "operator_cast":

@@ -58,6 +58,7 @@ class SymbolIndex:
         self._root, self._file = root, file
         self._lock = threading.Lock()
         self._db: sqlite3.Connection | None = None
+        self._failures = 0
 
     def refresh(
         self,
@@ -69,6 +70,16 @@ class SymbolIndex:
         `progress` is told how many of how many changed files are done. What was done before a
         cancellation is kept.
         """
+        if self._file != database.IN_MEMORY:
+            self.close()  # The file may have been deleted or replaced since it was opened.
+        failures = self._failures
+        parsed = self._catch_up(progress, cancelled)
+        # An index that had to be started again has lost what was skipped as up to date.
+        return parsed if self._failures == failures else parsed + self._catch_up(progress, cancelled)
+
+    def _catch_up(
+        self, progress: Callable[[int, int], None] | None, cancelled: Callable[[], bool] | None
+    ) -> int:
         workspace = Workspace(self._root)
         listed = [path for path in workspace.files() if language_of(path) and _is_storable(path)]
         known = {row[0]: row[1:] for row in self._rows("SELECT path, stamp, digest FROM files")}
@@ -157,6 +168,7 @@ class SymbolIndex:
                 try:
                     return work(self._connection())
                 except (sqlite3.Error, OSError) as error:
+                    self._failures += 1
                     self._disconnect()
                     if isinstance(error, sqlite3.Error) and database.is_damage(error):
                         self._discard()

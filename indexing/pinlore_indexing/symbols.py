@@ -132,6 +132,11 @@ class Outline:
         self.source = source
         """UTF-8 with `\\n` line ends, whatever the file has. The tree's offsets are into this."""
         self.tree = parse(language, source)
+        if language.name == "python" and self.has_errors and b"#" in source:
+            # The grammar trips over a comment that is indented less than the code around it.
+            blanked = (b" " * len(line) if line.lstrip().startswith(b"#") else line for line in self.lines)
+            if not (tree := parse(language, b"\n".join(blanked))).root_node.has_error:
+                self.tree = tree
 
     @property
     def has_errors(self) -> bool:

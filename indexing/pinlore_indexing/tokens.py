@@ -115,6 +115,15 @@ class _Stream:
         items: list[_Item] = [(child, kind) for child in children]
         if (kind in _OPERATORS and not roomy) or (kind in _BARE_TUPLES and self.language == "python"):
             return [(node, b"("), *items, (node, b")")]
+        if (
+            kind == "pair"
+            and self.language not in ("python", "ruby")
+            and children
+            and children[0].type == "string"
+        ):
+            key = self.source[children[0].start_byte + 1 : children[0].end_byte - 1]
+            if key.decode(errors="replace").isidentifier():
+                items[0] = (children[0], key)
         if kind == "arrow_function" and (bare := node.child_by_field_name("parameter")):
             at = children.index(bare)
             items[at : at + 1] = [(bare, b"("), items[at], (bare, b")")]
@@ -123,7 +132,7 @@ class _Stream:
     def _significant(self, node: Node, kind: str) -> list[Node]:
         """A node's children, without comments and optional punctuation."""
         children = [child for child in node.children if not (child.is_extra and _is_comment(child.type))]
-        if self.blocks and not kind.startswith(("for_", "c_style_for")):
+        if self.blocks and not kind.startswith(("for_", "c_style_for", "empty_statement")):
             children = [child for child in children if child.type != ";"]
         if len(children) < 2:
             return children

@@ -1,20 +1,28 @@
 """What a change to some files took away and what it brought."""
 
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property
 
-from pinlore_indexing.successors.units import WORD, Unit, family, is_conventional, path_likeness, plain
+from pinlore_indexing.successors.units import (
+    WORD,
+    Unit,
+    family,
+    is_conventional,
+    overlap,
+    path_likeness,
+    plain,
+)
 from pinlore_indexing.symbols import Outline, outline
 from pinlore_indexing.workspace import is_minified
 
 Texts = Mapping[str, str]
 """Files by path."""
-_Uses = dict[str, list[tuple[str, str]]]
-"""For each word, the lines that hold it, each with its file's name."""
 
-_SHORTLIST = 8
+_MOST_USERS = 30
 _COMMONPLACE = 200
 """A word in more units than this does not help to find one."""
 
@@ -34,8 +42,8 @@ class Pool:
             self.by_full_name[unit.name].append(unit)
         self.names_at = cache(self._names_at)
 
-    def shortlist(self, like: Unit, homes: Iterable[tuple[str, str]]) -> list[Unit]:
-        """The few units worth a close comparison: by rare words in common, by name and by home."""
+    def shortlist(self, like: Unit, homes: Iterable[tuple[str, str]], size: int) -> list[Unit]:
+        """The few units worth a close comparison: `size` each by rare words, by name and by home."""
         shared: dict[Unit, float] = defaultdict(float)
         for word in sorted(like.vocabulary):
             holders = self._holders.get(word, ())
@@ -50,13 +58,13 @@ class Pool:
         def best(units: Iterable[Unit], count: int) -> list[Unit]:
             return sorted(units, key=promise, reverse=True)[:count]
 
-        namesakes = best(self.by_name.get(like.plain_name, ()), 10 * _SHORTLIST)
+        namesakes = best(self.by_name.get(like.plain_name, ()), 80)
         nearest = sorted(namesakes, key=lambda unit: path_likeness(unit.path, like.path), reverse=True)
-        found = best((unit for unit in shared if unit.family == like.family), _SHORTLIST)
-        found += namesakes[:_SHORTLIST] + nearest[:_SHORTLIST]
+        found = best((unit for unit in shared if unit.family == like.family), size)
+        found += namesakes[:size] + nearest[:size]
         for home in homes:
             housemates = self.by_home.get(home, ())
-            found += best(housemates, _SHORTLIST) + [u for u in housemates if u.plain_name == like.plain_name]
+            found += best(housemates, size) + [u for u in housemates if u.plain_name == like.plain_name]
         return list(dict.fromkeys(found))
 
     def _names_at(self, home: tuple[str, str]) -> set[str]:
@@ -85,6 +93,7 @@ class Change:
         self.old, self.new = _outlines(before, parse), _outlines(after, parse)
         self.gone = Pool(_only_in(self.old, self.new))
         self.arrived = Pool(_only_in(self.new, self.old))
+        self._dropped_uses = cache(self._find_dropped_uses)
 
     def share_moved(self, old: Unit, new: Unit) -> float:
         """How far the other names that left `old`'s home are those that came to `new`'s, from 0 to 1."""
@@ -101,13 +110,22 @@ class Change:
     def users_agree(self, old: Unit, new: Unit) -> bool:
         """Whether some line elsewhere changed in nothing but the one name for the other."""
         was, now = old.symbol.short_name, new.symbol.short_name
-        removed, added = self._changed_lines
-        heading = old.outline.lines[old.symbol.name_span.start_line].decode(errors="replace").strip()
-        before = {_blanked(use, was) for use in removed.get(was, ())[:_COMMONPLACE] if use[1] != heading}
-        return any(
-            f"{now} as {was}" in use[1] or ("import" not in use[1] and _blanked(use, now) in before)
-            for use in added.get(now, ())[:_COMMONPLACE]
-        )
+        if f"{now} as {was}" in self.after.get(old.path, ""):
+            return True
+        for pieces, before, after in self._dropped_uses(old):
+            if now in after and now.join(pieces) in after and now.join(pieces) not in before:
+                return True
+        return False
+
+    def moved_with_file(self, old: Unit) -> Unit | None:
+        """The symbol of the same full name, if its file has plainly moved as a whole."""
+        return self.arrived.by_target.get(f"{self._moved_files.get(old.path)}::{old.name}")
+
+    def is_copy(self, old: Unit, new: Unit) -> bool:
+        """Whether `new` is in another top folder, such as a build's, and has a twin in `old`'s own."""
+        top = _top(old.path)
+        twins = self.arrived.by_full_name[new.name][:_MOST_USERS]
+        return _top(new.path) != top and any(_top(twin.path) == top for twin in twins)
 
     def is_telling(self, unit: Unit) -> bool:
         """Whether a name is rare enough to identify a symbol, unlike `run` or `__init__`."""
@@ -144,26 +162,50 @@ class Change:
         )
 
     @cached_property
-    def _changed_lines(self) -> tuple[_Uses, _Uses]:
-        """The removed and the added lines, by each word in them."""
-        old, new = (
-            {
-                (_stem(path), line.strip())
-                for path in parsed
-                for line in texts[path].splitlines()
-                if len(line) < 300
-            }
-            for texts, parsed in ((self.before, self.old), (self.after, self.new))
-        )
-        return _by_word(old - new), _by_word(new - old)
+    def _moved_files(self) -> dict[str, str]:
+        """Files that kept their name and most of their symbols, where nothing else did."""
+        added = defaultdict(list)
+        for path in self.new.keys() - self.before.keys():
+            added[_stem(path)].append((path, {symbol.name for symbol in self.new[path].symbols}))
+        found = {}
+        for path in self.old.keys() - self.after.keys():
+            names = {symbol.name for symbol in self.old[path].symbols}
+            alike = [
+                new
+                for new, theirs in added[_stem(path)]
+                if len(names & theirs) > 2 and overlap(names, theirs) > 0.7
+            ]
+            if len(alike) == 1:
+                found[path] = alike[0]
+        claims = Counter(found.values())
+        return {path: new for path, new in found.items() if claims[new] == 1}
+
+    def _find_dropped_uses(self, old: Unit) -> list[tuple[list[str], str, str]]:
+        """Each line that used the name and is gone, split at the name, with its file before and after."""
+        name = old.symbol.short_name
+        heading = old.outline.lines[old.symbol.name_span.start_line].decode(errors="replace").strip()
+        found = []
+        for path in [path for path in self.old if name in self.before[path]][:_MOST_USERS]:
+            before = self.before[path]
+            after = self.after.get(path) or self._after_by_stem.get(_stem(path), "")
+            lines = [line.strip() for line in before.splitlines() if name in line and len(line) < 300]
+            for line in lines[:_MOST_USERS]:
+                words = WORD.findall(line)
+                is_use = name in words and len(words) > 1 and "import" not in words and line != heading
+                if is_use and line not in after:
+                    found.append((re.split(rf"\b{re.escape(name)}\b", line), before, after))
+        return found
+
+    @cached_property
+    def _after_by_stem(self) -> dict[str, str]:
+        return {_stem(path): self.after[path] for path in self.new}
 
 
 def _outlines(texts: Texts, parse: Callable[[str, str], Outline | None]) -> dict[str, Outline]:
-    return {
-        path: parsed
-        for path, text in sorted(texts.items())
-        if not is_minified(path, text) and (parsed := parse(path, text))
-    }
+    paths = sorted(path for path, text in texts.items() if not is_minified(path, text))
+    with ThreadPoolExecutor(2) as pool:  # Parsing releases the interpreter's lock.
+        parsed = pool.map(lambda path: parse(path, texts[path]), paths)
+    return {path: each for path, each in zip(paths, parsed, strict=True) if each}
 
 
 def _only_in(these: Mapping[str, Outline], those: Mapping[str, Outline]) -> Iterable[Unit]:
@@ -184,19 +226,6 @@ def _neighbours(unit: Unit, other_side: Outline) -> tuple[list[str], list[str]]:
         [name for name in side if other_side.find(name)] for side in (siblings[:at], siblings[at + 1 :])
     )
     return before[-1:], after[:1]
-
-
-def _by_word(lines: Iterable[tuple[str, str]]) -> _Uses:
-    found = defaultdict(list)
-    for use in sorted(lines):
-        words = set(WORD.findall(use[1]))
-        for word in words if len(words) > 1 else ():
-            found[word].append(use)
-    return found
-
-
-def _blanked(use: tuple[str, str], name: str) -> tuple[str, str]:
-    return use[0], WORD.sub(lambda word: "\0" if word[0] == name else word[0], use[1])
 
 
 def _top(path: str) -> str:

@@ -17,9 +17,9 @@ MARGIN = 0.08
 _ENOUGH_UNRIVALLED = 0.7
 _CLEAR_LEAD = 0.25
 _RECOGNISABLE = 0.35
-"""Less code in common than this, and a similar name in the same spot may well be a replacement."""
+_FEWEST_TERMS = 4
 _WORTH_SUGGESTING = 0.3
-_FINALISTS = 5
+_CANDIDATES, _FINALISTS, _RIVALS = 8, 5, 3
 
 
 class Trace(NamedTuple):
@@ -64,11 +64,20 @@ class Matcher:
 
     def ranked(self, old: Unit) -> list[tuple[float, Unit]]:
         homes = [old.home, (old.path, ""), *filter(None, [self._new_home(old)])]
-        scored = [(self.evidence(old, new).total, new) for new in self.change.arrived.shortlist(old, homes)]
+        scored = [
+            (self.evidence(old, new).total, new)
+            for new in self.change.arrived.shortlist(old, homes, _CANDIDATES)
+        ]
         return sorted(scored, key=lambda pair: (-pair[0], pair[1].target))
 
     def _plain_move(self, old: Unit) -> Unit | None:
-        """Most of a large refactoring: one symbol of this full name left, and one came with the same text."""
+        """Most of a large refactoring: it kept its name, and went with its class, its file or its text."""
+        if old.parent and (home := self._new_home(old)) and home != old.home:
+            member = self.change.arrived.by_target.get(f"{home[0]}::{home[1]}.{old.symbol.short_name}")
+            if member and member.family == old.family:
+                return member
+        if moved := self.change.moved_with_file(old):
+            return moved
         came = self.change.arrived.by_full_name.get(old.name, ())
         left = self.change.gone.by_full_name.get(old.name, ())
         return came[0] if len(came) == 1 == len(left) and came[0].text == old.text else None
@@ -79,11 +88,7 @@ class Matcher:
             score, best = close.pop(0)
             if self._is_claimed(best, old, score):
                 continue
-            evidence = self.evidence(old, best)
-            is_recognisable = (
-                evidence.code >= _RECOGNISABLE or evidence.users or old.plain_name == best.plain_name
-            )
-            if score < ENOUGH and not is_recognisable:
+            if not self._is_recognisable(old, best, score):
                 return None
             lead = MARGIN if score >= ENOUGH else _CLEAR_LEAD
             rivals = (
@@ -92,10 +97,19 @@ class Matcher:
             return best if all(_is_distant_copy(old, best, new) for new in rivals) else None
         return None
 
+    def _is_recognisable(self, old: Unit, new: Unit, score: float) -> bool:
+        """A new function in the spot of a deleted one, and of the same shape, may be just that."""
+        evidence = self.evidence(old, new)
+        if old.plain_name == new.plain_name or evidence.users or old.code == new.code:
+            return True
+        if name_likeness(old, new) > 0.6:
+            return score >= ENOUGH or evidence.code >= _RECOGNISABLE
+        return evidence.code >= _RECOGNISABLE and len(old.terms & new.terms) >= _FEWEST_TERMS
+
     def _is_claimed(self, new: Unit, old: Unit, score: float) -> bool:
         """Whether another symbol that left has as good a claim. Namesakes may be merged into one."""
         is_inherited = self.change.inherits(old, new)
-        for rival in self.change.gone.shortlist(new, [new.home, old.home]):
+        for rival in self.change.gone.shortlist(new, [new.home, old.home], _RIVALS):
             is_namesake = rival.name == old.name or rival.plain_name == old.plain_name == new.plain_name
             if rival is old or (is_namesake and is_inherited):
                 continue
@@ -115,7 +129,9 @@ class Matcher:
         change, same_name = self.change, old.plain_name == new.plain_name
         if old.family != new.family and "type" in (old.family, new.family) and not same_name:
             return Evidence(0, 0, 0, 0)
-        code = code_likeness(old, new) - 0.3 * (old.family != new.family)
+        # `function f` often becomes `const f = make(...)`, but seldom under another name too.
+        is_respelt = old.symbol.short_name == new.symbol.short_name and not new.parent
+        code = code_likeness(old, new) - (0.1 if is_respelt else 0.3) * (old.family != new.family)
         at_home = self._new_home(old) == new.home or change.inherits(old, new)
         company = 1.0 if at_home else change.share_moved(old, new)
         home = 0.15 * company + 0.1 * (1.0 if at_home else path_likeness(old.path, new.path))
@@ -123,6 +139,7 @@ class Matcher:
         # A member seldom goes alone from one class to another, and code seldom goes into a function.
         home -= 0.15 * (1 - company) * bool(old.parent and new.parent)
         home -= 0.15 * (new.symbol.local and not old.symbol.local and not old.parent)
+        home -= 0.4 * change.is_copy(old, new)
         if same_name:
             name = 0.5 if change.is_telling(old) else 0.1 + 0.4 * company
             return Evidence(code, name + 0.05 * (old.symbol.short_name == new.symbol.short_name), home, 0)

@@ -57,16 +57,29 @@ class Follower:
         if trace.successor:
             return trace
         if first is None:
-            return self._finish(self._without_history(anchor))
+            trace = self._without_history(anchor)
+            if (
+                anchor.was and not trace.successor
+            ):  # The move that it was relinked after may have been undone.
+                former = anchor._replace(target=anchor.was, was=None)
+                return Trace(anchor.was) if self._exists(anchor.was) else self.trace(former)
+            return self._finish(trace)
         # The new code may have come before the old went, or after.
         later = self._since_baseline(anchor, first) if anchor.symbol else Trace()
         return self._finish(later, trace.suggestions)
 
-    def trace_again(self, anchor: Anchor, lost_at: str, suggestions: tuple[str, ...]) -> Trace:
-        """For code that was lost already when HEAD was `lost_at`: only what has come since is searched."""
+    def trace_again(self, anchor: Anchor, lost_at: str, suggestions: tuple[str, ...]) -> Trace | None:
+        """Search only what has come since a commit that lacked the code. None if HEAD is not after it."""
         if self._history.head and self._leads_to_head(lost_at) and not self._has(lost_at, anchor.target):
             return self._finish(self._searcher.among_new(anchor, lost_at), suggestions)
-        return self.trace(anchor)
+        return None
+
+    def saw_all_of_head(self, anchor: Anchor) -> bool:
+        """Whether nothing committed is missing from the files, so that what was not found is not in HEAD."""
+        head = self._history.head
+        if not head or "D" in self._comparisons.changed(head, None).values():
+            return False
+        return not self._comparisons.symbols(head, None, anchor.path).change.gone.by_target
 
     def behind_shim(self, anchor: Anchor) -> str | None:
         """Where the code went, if what has its name now only forwards to it."""
@@ -144,8 +157,11 @@ class Follower:
             saved = {path: text for path in sources.buffers if (text := sources.workspace.read(path))}
             if (trace := _trace(Matcher(Change(saved, sources.buffers)), anchor.target)).successor:
                 return trace
-        if anchor.commit and self._history.changed(anchor.commit, None) is not None:
-            return self._searcher.among_new(anchor, anchor.commit)
+        # Git sees no change at all in a submodule or an ignored file.
+        if anchor.commit and (changed := self._history.changed(anchor.commit, None)) is not None:
+            is_seen = anchor.path in changed or self._history.has(anchor.commit, anchor.path)
+            if is_seen or not sources.is_file(anchor.path):
+                return self._searcher.among_new(anchor, anchor.commit)
         return self._searcher.everywhere(anchor)
 
     def _finish(self, trace: Trace, more: tuple[str, ...] = ()) -> Trace:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from pinlore_indexing import globs
 from pinlore_indexing.fingerprints import Fingerprint, parse_fingerprint
 from pinlore_indexing.sources import Sources
+from pinlore_indexing.workspace import Workspace
 from pinlore_memory.model import Anchor, Placement, split_target
 from pinlore_memory.store import Store
 
@@ -19,6 +20,8 @@ REWRITTEN_BELOW = 0.35
 
 _PROVISIONAL = "?"
 """The stamp of a placement that is worth remembering but must be worked out again."""
+_SETTLED = " settled"
+"""Ends the stamp of code that is lost in HEAD too, and not only in uncommitted work."""
 
 
 class Placer:
@@ -29,10 +32,10 @@ class Placer:
     ) -> None:
         self.store, self.project = store, store.project
         self.follow, self.guarded = follow, guarded
-        self.sources = Sources(self.project.root)
-        unsaved = {path: text for path, text in buffers.items() if text != self.sources.text(path)}
-        if unsaved:
-            self.sources = Sources(self.project.root, unsaved)
+        read = Workspace(self.project.root).read
+        self.sources = Sources(
+            self.project.root, {path: text for path, text in buffers.items() if text != read(path)}
+        )
         self._stamps: dict[str, str | None] = {}
         self._unsure: set[Anchor] = set()
 
@@ -124,13 +127,14 @@ class Placer:
             target = follower.behind_shim(anchor)
             return (target and self._at(anchor, target)) or in_place
         stamp = f"{self._stamp(anchor, None)} {follower.state}"
-        if saved and saved.resolved is None:
-            trace = follower.trace_again(anchor, saved.stamp.partition(" ")[0], saved.suggestions)
-        else:
-            trace = follower.trace(anchor)
-        return (trace.successor and self._at(anchor, trace.successor)) or _lost(
-            anchor, trace.suggestions, stamp
-        )
+        again = None
+        if saved and saved.stamp.endswith(_SETTLED):
+            again = follower.trace_again(anchor, saved.stamp.partition(" ")[0], saved.suggestions)
+        successor, suggestions = again or follower.trace(anchor)
+        if successor and (placement := self._at(anchor, successor)):
+            return placement
+        is_settled = again is not None or follower.saw_all_of_head(anchor)
+        return _lost(anchor, suggestions, stamp + _SETTLED * is_settled)
 
     def _holds(self, anchor: Anchor, saved: Placement | None) -> bool:
         if saved is None or _PROVISIONAL in saved.stamp or not saved.stamp or self._is_unsaved(anchor, saved):
@@ -138,10 +142,12 @@ class Placer:
         stamp = self._stamp(anchor, saved.resolved)
         if saved.resolved:
             return saved.stamp == stamp
-        # Lost code may turn up in any file.
-        return saved.stamp.startswith(stamp + " ") and (
-            not self.follow or saved.stamp == f"{stamp} {self._follower.state}"
-        )
+        if not saved.stamp.startswith(stamp + " "):
+            return False
+        # Lost code may turn up in any file. A hook looks again only for a rule whose code just went.
+        if not self.follow and (anchor not in self.guarded or saved.stamp.endswith(_SETTLED)):
+            return True
+        return saved.stamp.removesuffix(_SETTLED) == f"{stamp} {self._follower.state}"
 
     def _stamp(self, anchor: Anchor, resolved: str | None) -> str:
         """What the placement depends on: its files, and HEAD unless it is in place with a fingerprint."""

@@ -1,0 +1,405 @@
+"""Anchors through refactorings and through git."""
+
+import shutil
+
+import pytest
+
+from pinlore_memory import anchors, lifecycle
+from tests.support import BILLING, Repo
+from tests.symbols.placing import placed, placement
+
+CHARGE = "shop/billing.py::charge"
+FUNCTION = BILLING[BILLING.index("def charge") : BILLING.index("class Cart")]
+RENAMED = BILLING.replace("def charge", "def take_payment")
+MOVED = "shop/payments.py::charge_order"
+CACHE = """\
+class Cache:
+    def __init__(self, size):
+        self.size, self.entries = size, {}
+
+    def get(self, key):
+        return self.entries.get(key.lower())
+
+    def evict(self):
+        while len(self.entries) > self.size:
+            self.entries.pop(next(iter(self.entries)))
+"""
+
+
+@pytest.fixture
+def note(shop):
+    memory = shop.add("Retries are not safe here.", CHARGE)
+    shop.commit("Add a note")
+    return memory
+
+
+def move_and_rename(repo):
+    repo.replace("shop/billing.py", FUNCTION, "")
+    repo.write("shop/payments.py", FUNCTION.replace("charge", "charge_order").replace("number", "id"))
+
+
+def follow(repo, target, before, after):
+    """Where a note goes when one set of files is replaced by another."""
+    for path, text in before.items():
+        repo.write(path, text)
+    repo.commit()
+    memory = repo.add("A note.", target)
+    for path in before:
+        (repo.root / path).unlink()
+    for folder in sorted(repo.root.glob("[!.]*/**/"), reverse=True):
+        if not any(folder.iterdir()):
+            folder.rmdir()
+    for path, text in after.items():
+        repo.write(path, text)
+    return placement(repo, memory)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "staleness"),
+    [
+        ("    total =", "    # Why.\n    total =", "fresh"),
+        ("receipt.number", "receipt.id", "edited"),
+        ('"EUR"', '"USD"', "signature"),
+        (
+            FUNCTION.partition("\n")[2],
+            "    for part in split(amount):\n        queue.put(Job(part, 3, due=now()))\n",
+            "rewritten",
+        ),
+        ("total = amount + order.shipping", "total = amount + (", "edited"),
+        ('currency="EUR"):', 'currency="EUR", ', None),
+    ],
+)
+def test_staleness_is_graded(shop, note, old, new, staleness):
+    shop.replace("shop/billing.py", old, new)
+    found = placement(shop, note)
+    assert found.resolved == CHARGE
+    assert found.staleness == staleness or (staleness is None and not found.needs_review)
+
+
+def test_only_confirming_clears_staleness(shop, note):
+    shop.replace("shop/billing.py", '"EUR"', '"USD"')
+    shop.commit()
+    assert placed(shop, note) == (CHARGE, "signature")
+    lifecycle.confirm(shop.store(), note)
+    assert placed(shop, note) == (CHARGE, "fresh")
+
+
+@pytest.mark.parametrize("state", ["untracked", "staged", "committed"])
+def test_renamed_moved_and_edited_at_once(shop, note, state):
+    move_and_rename(shop)
+    {"untracked": lambda: None, "staged": lambda: shop.git("add", "-A"), "committed": shop.commit}[state]()
+    status = shop.git("status", "--porcelain")
+    assert placed(shop, note) == (MOVED, "edited")
+    assert shop.git("status", "--porcelain") == status
+
+
+def test_reverting_heals(shop, note):
+    move_and_rename(shop)
+    shop.commit()
+    assert placed(shop, note) == (MOVED, "edited")
+    shop.git("revert", "--no-edit", "HEAD")
+    assert placed(shop, note) == placed(shop, note, follow=False) == (CHARGE, "fresh")
+
+
+def test_unsaved_edits_are_followed_and_not_remembered(shop, note):
+    assert placed(shop, note, buffers={"shop/billing.py": RENAMED}) == (
+        "shop/billing.py::take_payment",
+        "edited",
+    )
+    cut = {"shop/billing.py": BILLING.replace(FUNCTION, "")}
+    assert placed(shop, note, buffers=cut) == (None, "lost")
+    assert placed(shop, note, buffers=cut | {"shop/new.py": FUNCTION}) == ("shop/new.py::charge", "fresh")
+    assert shop.store().placements(note.anchors) == {}
+    assert placed(shop, note) == (CHARGE, "fresh")
+
+
+def test_lost_code_is_found_when_it_comes_back_elsewhere(shop, note):
+    shop.replace("shop/billing.py", FUNCTION, "")
+    shop.commit()
+    assert placed(shop, note) == (None, "lost")
+    shop.write("shop/payments.py", FUNCTION)
+    assert placed(shop, note) == ("shop/payments.py::charge", "fresh")
+
+
+@pytest.mark.parametrize("follow", [True, False])
+def test_moved_code_that_is_deleted_and_restored_is_found_again(shop, follow):
+    rule = shop.add("Mobile clients call this.", CHARGE, protect="signature")
+    move_and_rename(shop)
+    shop.commit()
+    shop.write("shop/payments.py", "")
+    assert placed(shop, rule) == (None, "lost")
+    shop.git("checkout", "shop/payments.py")
+    assert placed(shop, rule, follow=follow) == (MOVED, "edited")
+
+
+def test_new_code_may_come_some_commits_before_the_old_goes(shop, note):
+    shop.write("shop/payments.py", FUNCTION.replace("charge", "charge_order"))
+    shop.commit()
+    shop.replace("shop/billing.py", FUNCTION, "")
+    shop.commit()
+    assert placed(shop, note) == (MOVED, "edited")
+
+
+def test_many_small_steps_are_followed_beyond_recognition(shop, note):
+    steps = [
+        ("def charge", "def take_payment"),
+        ("total = amount + order.shipping", "total = priced(basket, with_tax=True)"),
+        ("receipt = order.gateway.capture(total, currency)", "receipt = Bank().debit(total)"),
+        ('order, amount, currency="EUR"', "basket"),
+        ("def take_payment", "def settle"),
+    ]
+    for old, new in steps:
+        shop.replace("shop/billing.py", old, new)
+        shop.commit()
+    assert placed(shop, note) == ("shop/billing.py::settle", "rewritten")
+
+
+def test_branch_switch(shop, note):
+    shop.git("switch", "-qc", "feature")
+    move_and_rename(shop)
+    shop.commit()
+    shop.git("switch", "-qc", "removal", "main")
+    shop.replace("shop/billing.py", FUNCTION, "")
+    shop.commit()
+    for branch, expected in [("removal", None), ("feature", MOVED), ("main", CHARGE), ("feature", MOVED)]:
+        shop.git("switch", "-q", branch)
+        assert placed(shop, note)[0] == expected
+
+
+def test_pull(shop, note, tmp_path):
+    shop.git("clone", "-q", ".", tmp_path / "clone")
+    clone = Repo(tmp_path / "clone")
+    clone.write("local.py", "x = 1\n")
+    clone.commit()
+    assert placed(clone, note) == (CHARGE, "fresh")
+    move_and_rename(shop)
+    shop.commit()
+    clone.git("pull", "-q", "--no-rebase", "--no-edit")
+    assert placed(clone, note) == (MOVED, "edited")
+
+
+def test_rebase_that_drops_the_baseline_commit(shop):
+    shop.git("switch", "-qc", "feature")
+    shop.write("other.py", "x = 1\n")
+    shop.commit()
+    note = shop.add("Retries are not safe here.", CHARGE)
+    shop.commit()
+    shop.git("switch", "-q", "main")
+    move_and_rename(shop)
+    shop.commit()
+    shop.git("rebase", "main", "feature")
+    shop.git("reflog", "expire", "--expire=now", "--all")
+    (shop.root / ".git/ORIG_HEAD").unlink()
+    shop.git("gc", "-q", "--prune=now")
+    found = placement(shop, note)
+    assert found.resolved == MOVED
+    assert "+    return receipt.id" in anchors.difference(shop.project, note.anchors[0], found)
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"shop/billing.py": RENAMED}, "shop/billing.py::take_payment"),
+        ({"shop/billing.py": "", "pay/card.py": FUNCTION.replace("number", "id")}, "pay/card.py::charge"),
+        ({"shop/billing.py": "", "pay/card.py": RENAMED}, "pay/card.py::take_payment"),
+        ({"shop/billing.py": "def refund(order):\n    return order.gateway.refund(order.receipt)\n"}, None),
+    ],
+)
+@pytest.mark.parametrize("history", ["shallow", "none"])
+def test_without_history_the_fingerprint_leads(shop, note, tmp_path, files, expected, history):
+    for path, text in files.items():
+        shop.write(path, text)
+    shop.commit()
+    shop.git("clone", "-q", "--depth=1", shop.root.as_uri(), tmp_path / "clone")
+    if history == "none":
+        shutil.rmtree(tmp_path / "clone" / ".git")
+    clone = Repo(tmp_path / "clone")
+    found = placement(clone, note)
+    assert found.resolved == expected
+    assert anchors.difference(clone.project, note.anchors[0], found) is None
+
+
+@pytest.mark.parametrize("ignored", ["", "cache.py"])
+def test_code_that_was_never_committed(shop, ignored):
+    shop.write(".gitignore", ignored)
+    shop.write("shop/cache.py", CACHE)
+    note = shop.add("Oldest first.", "shop/cache.py::Cache.evict")
+    renamed = CACHE.replace("evict", "trim")
+    assert placed(shop, note, buffers={"shop/cache.py": renamed})[0] == "shop/cache.py::Cache.trim"
+    shop.write("shop/cache.py", renamed)
+    assert placed(shop, note)[0] == "shop/cache.py::Cache.trim"
+
+
+def test_members_follow_their_class_whatever_happens_to_them(repo):
+    after = CACHE.replace("Cache", "Store").replace("self.entries.get(key.lower())", "lookup(key) or None")
+    assert follow(repo, "a.py::Cache.get", {"a.py": CACHE}, {"b.py": after}).resolved == "b.py::Store.get"
+
+
+def test_a_method_pulled_up_into_a_base_class(repo):
+    after = "class Base:\n  def get(self, key):\n    return self.fetch(key)\nclass Cache(Base):\n  size = 1\n"
+    assert follow(repo, "a.py::Cache.get", {"a.py": CACHE}, {"a.py": after}).resolved == "a.py::Base.get"
+
+
+def test_callers_vouch_for_a_rename_that_the_code_alone_would_not(repo):
+    old = "def fee(order):\n    return order.total * RATE\n"
+    new = "def commission(order):\n    rate = rates.current(order.country)\n    return order.total * rate\n"
+    before = {"a.py": old, "b.py": "due = price - fee(basket)\n"}
+    after = {"a.py": new, "b.py": "due = price - commission(basket)\n"}
+    assert follow(repo, "a.py::fee", before, after).resolved == "a.py::commission"
+
+
+def test_a_twin_that_was_there_before_is_no_successor(repo):
+    twin = FUNCTION.replace("charge", "charge_again")
+    assert follow(repo, "a.py::charge", {"a.py": FUNCTION + twin}, {"a.py": twin}).resolved is None
+
+
+@pytest.mark.parametrize(("operator", "expected"), [("+", "a.py::other"), ("*", None)])
+def test_tiny_code_under_another_name_must_be_the_same(repo, operator, expected):
+    before, after = "def add(a, b):\n    return a + b\n", f"def other(a, b):\n    return a {operator} b\n"
+    assert follow(repo, "a.py::add", {"a.py": before}, {"a.py": after}).resolved == expected
+
+
+def test_two_equal_candidates_are_suggested_and_neither_chosen(repo):
+    after = {
+        "card.py": FUNCTION.replace("charge", "by_card"),
+        "bank.py": FUNCTION.replace("charge", "by_bank"),
+    }
+    found = follow(repo, "a.py::charge", {"a.py": FUNCTION}, after)
+    assert (found.resolved, set(found.suggestions)) == (None, {"card.py::by_card", "bank.py::by_bank"})
+
+
+def test_a_successor_with_a_better_claimant_is_not_shared(repo):
+    refund = FUNCTION.replace("charge", "refund").replace("capture", "release")
+    found = follow(repo, "a.py::charge", {"a.py": FUNCTION + refund}, {"b.py": refund})
+    assert (found.resolved, found.suggestions) == (None, ("b.py::refund",))
+
+
+def test_a_constructor_does_not_go_to_an_unrelated_class(repo):
+    other = (
+        "class Queue:\n    def __init__(self, size):\n        self.size = size\n    def put(self, job): ...\n"
+    )
+    assert follow(repo, "a.py::Cache.__init__", {"a.py": CACHE}, {"b.py": other}).resolved is None
+
+
+@pytest.mark.parametrize("folder", ["dist", "secret"])
+def test_built_and_excluded_files_hold_no_successors(repo, folder):
+    repo.write(".pinlore/ignore", "secret/\n")
+    found = follow(repo, "a.py::charge", {"a.py": FUNCTION}, {f"{folder}/a.py": FUNCTION})
+    assert (found.resolved, found.suggestions) == (None, ())
+
+
+@pytest.mark.parametrize(
+    ("shim", "successor", "followed"),
+    [
+        ("charge = take\n", "take", True),
+        ("from b import take as charge\n", "take", True),
+        ("def charge(*args, **kwargs):\n    return take(*args, **kwargs)\n", "take", True),
+        (
+            "def charge(o, a):\n    warn('Use take.', DeprecationWarning, 2)\n    return take(o, a, 'EUR')\n",
+            "take",
+            True,
+        ),
+        ("def charge(order, amount):\n    return _take(order, amount)\n", "_take", False),
+        ("def charge(order):\n    return take(order, 100)\n", "take", False),
+        ("def charge(order, amount):\n    audit(order)\n    return take(order, amount)\n", "take", False),
+    ],
+)
+def test_an_old_name_that_only_forwards(repo, shim, successor, followed):
+    after = {"a.py": shim, "b.py": FUNCTION.replace("charge", successor)}
+    found = follow(repo, "a.py::charge", {"a.py": FUNCTION}, after)
+    assert found.resolved == (f"b.py::{successor}" if followed else "a.py::charge")
+
+
+def test_a_compiled_copy_is_passed_over(repo):
+    old = "export function fee(order) {\n  return round(order.total * RATE, 2);\n}\n"
+    typed = "export const fee = (order: Order) => round(order.total! * RATE, 2) as Money;\n"
+    after = {"src/money/fees.ts": typed, "lib/fees.js": old}
+    assert follow(repo, "src/fees.js::fee", {"src/fees.js": old}, after).resolved == "src/money/fees.ts::fee"
+
+
+def test_a_class_that_survives_as_an_empty_subclass(repo):
+    after = {"a.py": CACHE.replace("Cache", "Store") + "\nclass Cache(Store):\n    pass\n"}
+    assert follow(repo, "a.py::Cache", {"a.py": CACHE}, after).resolved == "a.py::Store"
+
+
+@pytest.mark.parametrize(
+    ("target", "before", "after", "expected"),
+    [
+        ("a.py", {"a.py": BILLING}, {"pay/b.py": BILLING}, ("pay/b.py", False)),
+        ("a.py", {"a.py": BILLING}, {"b.py": RENAMED}, ("b.py", True)),
+        ("a.py", {"a.py": BILLING}, {"b.py": CACHE}, (None, True)),
+        ("a/__init__.py", {"a/__init__.py": ""}, {"z/empty.txt": ""}, (None, True)),
+        ("logo.png", {"logo.png": b"\x89PNG\0\1"}, {"art/mark.png": b"\x89PNG\0\1"}, ("art/mark.png", False)),
+        (
+            "app/[id].tsx",
+            {"app/[id].tsx": "export const a = 1"},
+            {"pages/[id].tsx": "export const a = 1"},
+            ("pages/[id].tsx", False),
+        ),
+        (
+            "db",
+            {"db/1.sql": "a", "db/2.sql": "b"},
+            {"sql/db/1.sql": "a", "sql/db/2.sql": "b"},
+            ("sql/db", False),
+        ),
+        ("db/*.sql", {"db/1.sql": "a"}, {}, ("db/*.sql", False)),
+    ],
+)
+def test_files_and_folders(repo, target, before, after, expected):
+    found = follow(repo, target, before, after)
+    assert (found.resolved, found.changed) == expected
+
+
+def test_a_change_of_language_is_judged_from_the_baseline(repo):
+    code = "export function add(a, b) {\n  return round(a + b, PRECISION);\n}\n"
+    found = follow(repo, "a.js::add", {"a.js": code}, {"a.ts": code})
+    assert (found.resolved, found.changed) == ("a.ts::add", False)
+
+
+def test_a_typed_record_has_head_as_its_baseline(shop):
+    shop.write(".pinlore/memories/typed.md", f"---\nanchors: [{CHARGE}]\n---\nA note.\n")
+    (note,) = shop.store().memories()
+    assert placed(shop, note) == (CHARGE, "fresh")
+    shop.replace("shop/billing.py", '"EUR"', '"USD"')
+    assert placed(shop, note) == (CHARGE, "signature")
+    shop.commit()
+    assert placed(shop, note) == (CHARGE, "fresh")
+    shop.replace("shop/billing.py", "def charge", "def take_payment")
+    assert placed(shop, note) == ("shop/billing.py::take_payment", "edited")
+
+
+@pytest.mark.parametrize("has_baseline", [True, False])
+def test_a_fingerprint_of_another_scheme_is_recomputed_or_unknown(shop, note, has_baseline):
+    anchor = note.anchors[0]
+    shop.replace(note.file, anchor.fingerprint, "python.0abc-" + anchor.fingerprint[::-1])
+    if not has_baseline:
+        shop.replace(note.file, anchor.commit[:10], "0123456789")
+    assert placed(shop, note) == (CHARGE, "fresh")
+    shop.replace("shop/billing.py", '"EUR"', '"USD"')
+    assert placed(shop, note) == (CHARGE, "signature" if has_baseline else "fresh")
+
+
+def test_without_following_no_process_is_started(shop, note, monkeypatch):
+    move_and_rename(shop)
+    with monkeypatch.context() as patch:
+        patch.setattr("subprocess.run", None)
+        assert placed(shop, note, follow=False) == (None, "lost")
+    assert placed(shop, note) == (MOVED, "edited")
+    shop.replace("shop/payments.py", '"EUR"', '"USD"')
+    monkeypatch.setattr("subprocess.run", None)
+    assert placed(shop, note, follow=False) == (MOVED, "signature")
+    assert [memory.id for memory in shop.store().pinned_to(["shop/payments.py"])] == [note.id]
+
+
+def test_a_rule_is_followed_even_for_a_hook(shop):
+    rule = shop.add("Mobile clients call this.", CHARGE, protect="signature")
+    move_and_rename(shop)
+    assert placed(shop, rule, follow=False) == (MOVED, "edited")
+
+
+def test_a_saved_placement_is_reused_without_parsing(shop, note, monkeypatch):
+    monkeypatch.setattr("pinlore_indexing.workspace._CLOCK_GRAIN", 0)
+    move_and_rename(shop)
+    assert placed(shop, note) == (MOVED, "edited")
+    monkeypatch.setattr("pinlore_indexing.sources.outline", None)
+    assert placed(shop, note) == (MOVED, "edited")
