@@ -4,6 +4,8 @@ This goes by what the words say, never by similarity: to an embedder a contradic
 like its opposite than a restatement does.
 """
 
+import re
+
 from pinlore_memory.conflicts.claims import ORDER, RIVALS, Claim, Word, claims, wording
 
 
@@ -131,7 +133,9 @@ def _answer(claim: Claim, shared: frozenset[str]) -> tuple[Word, ...]:
     """The claim's own words, if they are one short phrase that stands where an answer does."""
     own = [index for index, word in enumerate(claim.words) if word.stem not in shared]
     phrase = claim.words[own[0] : own[-1] + 1] if own else ()
-    is_answer = 0 < len(phrase) <= 3 and phrase[0].opener and not phrase[0].spelling.endswith("ed")
+    is_answer = (
+        0 < len(phrase) <= 3 and phrase[0].opener and not re.search(r"[a-z]{3}ed$", phrase[0].spelling)
+    )
     # "Use blue for hints" and "use red for errors" answer different questions.
     return phrase if is_answer and not any(word.is_purpose for word in phrase) else ()
 
