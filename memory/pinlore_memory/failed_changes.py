@@ -56,9 +56,7 @@ def from_commit(project: Project, revision: str, *, reverse: bool = False) -> Fa
     date = git.output(project.root, "show", "-s", "--no-show-signature", "--format=%as", new, "--")
     sides = (new, old) if reverse else (old, new)
     options = ("-r", "-p", "-M", "--no-ext-diff", "--no-textconv", "--ignore-submodules")
-    patches = _main_part(
-        project, parse_unified(_decoded(git.run(project.root, "diff-tree", *options, *sides)))
-    )
+    patches = _chosen(project, parse_unified(_decoded(git.run(project.root, "diff-tree", *options, *sides))))
     names = [(f"{sides[0]}:{patch.path}", f"{sides[1]}:{patch.new_path}") for patch in patches]
     blobs = git.read_blobs(project.root, [name for pair in names for name in pair])
     files = [
@@ -77,7 +75,7 @@ def from_diff(project: Project, text: str) -> FailedChange:
         raise Refusal("That is not a unified diff. Make one with `git diff > FILE`.")
     sources = Sources(project.root)
     files = []
-    for patch in _main_part(project, patches):
+    for patch in _chosen(project, patches):
         path = patch.new_path or ""
         files.append(_File(path, patch.hunks, *_both_sides(patch, sources.text(path))))
     return _kept(project, files, dates.today())
@@ -100,17 +98,20 @@ def _decoded(diff: bytes) -> str:
     return diff.decode(errors="replace").replace("\ufeff", "")
 
 
-def _main_part(project: Project, patches: list[FilePatch]) -> list[FilePatch]:
-    """The fix itself. Its tests and its changelog line may well come back with a fix that works."""
+def _chosen(project: Project, patches: list[FilePatch]) -> list[FilePatch]:
+    """The files that may be read, and of very many the weightiest."""
     workspace = Sources(project.root).workspace
-    ranked: dict[int, list[FilePatch]] = {}
+    found = []
     for patch in patches:
         path = (patch.new_path or "").removeprefix("./")
         if patch.hunks and project.relative(path) and workspace.is_listed(path):
-            rank = 2 if _PROSE.search(path) else 1 if _TEST.search(path) else 0
-            ranked.setdefault(rank, []).append(patch._replace(new_path=path))
-    best = ranked[min(ranked)] if ranked else []
-    return sorted(best, key=lambda patch: not language_of(patch.new_path or ""))[:_MOST_FILES]
+            found.append((_rank(path), not language_of(path), path, patch._replace(new_path=path)))
+    return [each[-1] for each in sorted(found, key=lambda each: each[:-1])[:_MOST_FILES]]
+
+
+def _rank(path: str) -> int:
+    """The fix itself comes first. Its tests and its changelog line may come back with a fix that works."""
+    return 2 if _PROSE.search(path) else 1 if _TEST.search(path) else 0
 
 
 def _both_sides(patch: FilePatch, text: str | None) -> tuple[str | None, str | None]:
@@ -132,7 +133,8 @@ def _both_sides(patch: FilePatch, text: str | None) -> tuple[str | None, str | N
 
 def _kept(project: Project, files: list[_File], date: str) -> FailedChange:
     parts = [part for file in files for part in _parts(file)]
-    parts = [part for part in parts if part.has_code] or parts
+    best = min(((not part.has_code, _rank(part.path)) for part in parts), default=None)
+    parts = [part for part in parts if (not part.has_code, _rank(part.path)) == best]
     if not parts:
         raise Refusal("That change edits no text file of this project. Record the pitfall without it.")
     notes = []
@@ -167,14 +169,12 @@ def _parts(file: _File) -> Iterator[_Part]:
     for hunk in file.hunks:
         near, has_code, symbols = hunk.near or 0, not any(sides), []
         counts = []
-        for sign, side, code, text in zip("-+", sides, code_lines, texts, strict=True):
+        for sign, code, text in zip("-+", code_lines, texts, strict=True):
             lines = [line for line in hunk.lines if line[0] in (" ", sign)]
             start = _line_of(text, lines, near + shift * (sign == "+"))
             for number in (start + n for n, line in enumerate(lines) if line[0] == sign):
-                if side and number in code:
-                    has_code = True
-                    symbol = side.at(number, len(side.lines[number].rstrip()))
-                    symbols += [symbol.name] if symbol else []
+                has_code |= number in code
+                symbols += [code[number]] if code.get(number) else []
             counts.append(len(lines))
         header = f"@@ -{near + bool(counts[0])},{counts[0]} +{near + shift + bool(counts[1])},{counts[1]} @@"
         shift += counts[1] - counts[0]
@@ -187,12 +187,18 @@ def _line_of(text: str, lines: list[str], expected: int) -> int:
     return text.count("\n", 0, text.index(wanted)) if wanted and text.count(wanted) == 1 else expected
 
 
-def _code_lines(parsed: Outline | None) -> set[int]:
-    # An implied `;` stands for its whole statement, docstrings included.
-    leaves = (
-        [token.node for token in tokens(parsed) if token.text not in (b";", b"(", b")")] if parsed else []
-    )
-    return {line for node in leaves for line in range(node.start_point[0], node.end_point[0] + 1)}
+def _code_lines(parsed: Outline | None) -> dict[int, str]:
+    """Each line that holds code, with the innermost symbol around it that is not local, if any."""
+    if parsed is None:
+        return {}
+    spans = ((span, symbol) for symbol in parsed.symbols if not symbol.local for span in symbol.spans)
+    owners = {
+        line: symbol.name for span, symbol in spans for line in range(span.start_line, span.end_line + 1)
+    }
+    # An implied `;` or parenthesis stands for its whole statement, comments included.
+    leaves = (token.node for token in tokens(parsed) if token.text not in (b";", b"(", b")"))
+    lines = (line for node in leaves for line in range(node.start_point[0], node.end_point[0] + 1))
+    return {line: owners.get(line, "") for line in lines}
 
 
 def _targets(project: Project, parts: list[_Part]) -> tuple[str, ...]:
@@ -200,8 +206,8 @@ def _targets(project: Project, parts: list[_Part]) -> tuple[str, ...]:
     by_file: dict[str, list[str]] = {part.path: [] for part in parts if sources.is_file(part.path)}
     for part in (part for part in parts if part.path in by_file):
         parsed = sources.outline(part.path)
-        for name in part.symbols:
-            while parsed and name and not ((symbol := parsed.find(name)) and not symbol.local):
+        for name in dict.fromkeys(part.symbols):
+            while parsed and name and not parsed.find(name):
                 name = name.rpartition(".")[0]
             by_file[part.path] += [f"{part.path}::{name}"] if parsed and name else []
     targets = list(dict.fromkeys(target for path, found in by_file.items() for target in found or [path]))

@@ -177,12 +177,12 @@ def test_a_hostile_pattern_is_cut_short_and_stops_no_other_rule(pattern, monkeyp
 
 def test_a_slow_layer_does_not_starve_the_others(monkeypatch):
     monkeypatch.setattr(judging, "PATIENCE", 0)
-    project, user = (rules_for({}, forbid_call=("eval",), layer=layer) for layer in ("project", "user"))
+    project, user = (rules_for({}, forbid_pattern="eval($A)", layer=layer) for layer in ("project", "user"))
     found = judge(project._replace(each=project.each * 2 + user.each), [Change("a.py", "", "eval(x)")])
     assert sorted((each.memory.layer, each.rule) for each in found) == [
-        ("project", "forbid_call"),
+        ("project", "forbid_pattern"),
         ("project", "unchecked"),
-        ("user", "forbid_call"),
+        ("user", "forbid_pattern"),
     ]
 
 

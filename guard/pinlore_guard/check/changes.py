@@ -7,10 +7,12 @@ from pinlore_guard.findings import content_of
 from pinlore_indexing import git
 from pinlore_indexing.errors import PinloreError
 from pinlore_indexing.workspace import Workspace
-from pinlore_memory.project import Project
+from pinlore_memory.project import MEMORIES, Project
 
 INDEX = ""
 """The revision that names the staged files, as in git's `:path`."""
+WORK_TREE = "::"
+"""Stands for the files on disk. No revision has this name."""
 
 _LARGEST_DIGESTED = 64 * 2**20
 _NAMES = ("-z", "--name-only", "--no-renames", "--ignore-submodules")
@@ -24,9 +26,10 @@ def head_of(project: Project) -> str | None:
 
 
 def uncommitted_paths(project: Project) -> list[str]:
-    """The files that may differ from HEAD, new ones included."""
+    """The files that may differ from HEAD, new ones included. No rule is about records, so not those."""
     options = ("-z", "--porcelain", "--no-renames", "--untracked-files=all", "--ignore-submodules")
-    return [entry[3:] for entry in git.paths(project.root, "status", *options) if not entry.endswith("/")]
+    entries = git.paths(project.root, "status", *options, "--", ".", f":(exclude){MEMORIES}")
+    return [entry[3:] for entry in entries if not entry.endswith("/")]
 
 
 def staged_paths(project: Project, head: str | None) -> list[str]:
@@ -40,9 +43,11 @@ def paths_between(project: Project, old: str, new: str) -> list[str]:
 
 
 def texts_at(project: Project, revision: str | None, paths: Iterable[str]) -> dict[str, str]:
-    """Those of the files that a commit or the index has. A revision of None has no files."""
+    """Those of the files that a commit, the index or the work tree has. None has no files."""
     if revision is None:
         return {}
+    if revision == WORK_TREE:
+        return texts_on_disk(project, paths)
     # `:0:` keeps a name that starts with a digit and a colon from being read as a merge stage.
     names = {f"{revision or ':0'}:{path}": path for path in paths}
     return {names[name]: content_of(data) for name, data in git.read_blobs(project.root, names).items()}

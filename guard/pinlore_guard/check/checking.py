@@ -31,8 +31,7 @@ class Report(NamedTuple):
 
 
 def check_work_tree(store: Store) -> Report:
-    project, rules = store.project, store.rules()
-    comparison = Comparison(store, changes.head_of(project), changes.uncommitted_paths(project))
+    rules, comparison = store.rules(), Comparison.of_work_tree(store)
     findings = comparison.judge(rules, exceptions_to(store, rules))
     return Report(findings, _unreadable(store), len(comparison.paths), len(rules))
 
@@ -41,7 +40,7 @@ def check_staged(store: Store) -> Report:
     """By the project's rules as they are staged, so that a re-pin counts only if it is in the commit."""
     project = store.project
     head = changes.head_of(project)
-    comparison = Comparison(store, head, changes.staged_paths(project, head), staged=True)
+    comparison = Comparison(store, head, dict.fromkeys(changes.staged_paths(project, head), changes.INDEX))
     recorded = recorded_at(project, changes.INDEX, set(comparison.paths))
     staged = recorded.in_force(project, [store.branch])
     # A rule that was never added to git holds all the same.
@@ -58,8 +57,10 @@ def check_branch(store: Store, base: str, accept: Sequence[str] = ()) -> Report:
     """Everything since the branch left `base`, committed or not, by its own rules and by the base's."""
     project, own = store.project, store.rules()
     tip, fork = _tip_and_fork(project, base)
-    paths = changes.paths_between(project, fork, "HEAD") + changes.uncommitted_paths(project)
-    comparison = Comparison(store, fork, paths)
+    # What is committed is read from git, since a sparse checkout may not have it on disk.
+    sources = dict.fromkeys(changes.paths_between(project, fork, "HEAD"), "HEAD")
+    sources |= dict.fromkeys(changes.uncommitted_paths(project), changes.WORK_TREE)
+    comparison = Comparison(store, fork, sources)
     branches = [store.branch, *(base.split("/", n)[-1] for n in range(base.count("/") + 1))]
     at_tip = recorded_at(project, tip)
     at_fork = at_tip if fork == tip else recorded_at(project, fork)
@@ -79,6 +80,8 @@ def check_branch(store: Store, base: str, accept: Sequence[str] = ()) -> Report:
     findings += comparison.judge(
         [m for m in inherited if m.id not in accepted and m.revision not in unchanged], standing
     )
+    # Otherwise a branch could get past a rule by making it too slow to check.
+    findings = [f._replace(enforce=f.memory.enforce) if f.rule == "unchecked" else f for f in findings]
     waved = [each for each in loosened if each.memory.id in accepted]
     count = len(ids | {memory.id for memory in own})
     return Report(in_order(findings), _unreadable(store), len(comparison.paths), count, waved)

@@ -1,7 +1,7 @@
 """Two states of a repository, judged by some rules."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from pinlore_guard.check import changes
 from pinlore_guard.findings import OPAQUE, Change, Finding
@@ -13,11 +13,19 @@ from pinlore_memory.store import Store
 
 
 class Comparison:
-    """A commit (None before the first) against the work tree or the index, over the paths that differ."""
+    """A commit, or None before the first, against what has come since.
 
-    def __init__(self, store: Store, old: str | None, paths: Iterable[str], *, staged: bool = False) -> None:
+    `sources` has each file that may differ, and the revision that holds it now.
+    """
+
+    def __init__(self, store: Store, old: str | None, sources: Mapping[str, str]) -> None:
         self.store, self.project = store, store.project
-        self.old, self.paths, self.staged = old, sorted(set(paths)), staged
+        self.old, self.sources, self.paths = old, sources, sorted(sources)
+
+    @classmethod
+    def of_work_tree(cls, store: Store) -> "Comparison":
+        head = changes.head_of(store.project)
+        return cls(store, head, dict.fromkeys(changes.uncommitted_paths(store.project), changes.WORK_TREE))
 
     def judge(self, memories: Iterable[Memory], exceptions: Sequence[Memory]) -> list[Finding]:
         memories = [memory for memory in memories if is_about_code(memory)]
@@ -27,10 +35,9 @@ class Comparison:
         rules = assemble(self.project, memories, [now, self._earlier(memories, now)], exceptions)
         paths = [path for path in self.paths if rules.cover(path)]
         before = changes.texts_at(self.project, self.old, paths)
-        if self.staged:
-            after = changes.texts_at(self.project, changes.INDEX, paths)
-        else:
-            after = changes.texts_on_disk(self.project, paths)
+        after: dict[str, str] = {}
+        for source in {self.sources[path] for path in paths}:
+            after |= changes.texts_at(self.project, source, [p for p in paths if self.sources[p] == source])
         merged = self._merged_in(paths, after)
         found = [Change(path, before.get(path), after.get(path)) for path in paths if path not in merged]
         return judge(rules._replace(committed=before.get), found)

@@ -2,8 +2,7 @@
 
 import os
 import re
-from collections.abc import Container
-from typing import NamedTuple
+from collections.abc import Container, Sequence
 
 from pinlore_guard.check.changes import INDEX
 from pinlore_indexing import disk, git, globs
@@ -16,27 +15,39 @@ from pinlore_memory.store import Store
 _MAY_MATTER = re.compile(r"(?i)protect|forbid|require|failed|supersedes|exception")
 
 
-class Recorded(NamedTuple):
-    memories: list[Memory]
+class Recorded:
     """At least the rules, and the memories that replace one or make an exception, of any status."""
-    problems: list[Problem]
+
+    def __init__(self, memories: list[Memory], problems: Sequence[Problem] = ()) -> None:
+        self.memories, self.problems = memories, problems
+        self._by_id: dict[str, list[Memory]] = {}
+        for memory in memories:
+            self._by_id.setdefault(memory.id, []).append(memory)
+        self._related = [memory for memory in memories if memory.supersedes or memory.exception_to]
 
     def in_force(self, project: Project, branches: Container[str | None]) -> list[Memory]:
         return [
             memory
             for memory in self.memories
             if memory.status == "active"
-            and (memory.expires or "9999") >= dates.today()
+            and (memory.expires is None or memory.expires >= dates.today())
             and (memory.branch is None or memory.branch in branches)
             and _applies(project, memory)
             and not self.successor_of(memory)
         ]
 
+    def with_id(self, id: str) -> list[Memory]:
+        return self._by_id.get(id, [])
+
     def successor_of(self, old: Memory) -> Memory | None:
         newer = (
-            m for m in self.memories if old.id in m.supersedes and m.id != old.id and m.branch == old.branch
+            m for m in self._related if old.id in m.supersedes and m.id != old.id and m.branch == old.branch
         )
         return next((memory for memory in newer if memory.status in ("active", "superseded")), None)
+
+    def exempt_from(self, rule: Memory) -> list[str]:
+        exceptions = [m for m in self._related if rule.id in m.exception_to and m.status == "active"]
+        return [anchor.target for memory in exceptions for anchor in memory.anchors]
 
 
 def recorded_at(project: Project, revision: str, also: Container[str] = ()) -> Recorded:
@@ -48,23 +59,22 @@ def recorded_at(project: Project, revision: str, also: Container[str] = ()) -> R
         if records.is_record_name(path.rpartition("/")[2]) and "/." not in path:
             objects[path] = fields.split()[1 if revision == INDEX else 2]
     blobs = git.read_blobs(project.root, objects.values())
-    found = Recorded([], [])
+    found = []
     for path, name in objects.items():
         file, data = os.path.join(project.root, *path.split("/")), blobs.get(name)
         if data is None or len(data) > records.LARGEST_RECORD:
             why = "is not in this clone. Fetch it" if data is None else "is too large. Shorten it"
-            found.problems.append(Problem(file, 1, f"This record {why}.", fatal=True))
+            found.append(records.Record(None, [Problem(file, 1, f"This record {why}.", fatal=True)]))
         elif _MAY_MATTER.search(text := disk.decode(data)) or path in also:
-            memory, problems = records.parse(text, file)
-            found.memories.extend([memory] if memory else [])
-            found.problems.extend(problems)
-    return found
+            found.append(records.parse(text, file))
+    problems = [problem for record in found for problem in record.problems]
+    return Recorded([record.memory for record in found if record.memory], problems)
 
 
 def recorded_on_disk(store: Store) -> Recorded:
     """The work tree's, even those that no longer apply to this project or are no longer rules."""
     rows = store.local.query("SELECT data, recorded_status FROM memories WHERE layer = 'project'")
-    return Recorded([decode(*row) for row in rows], [])
+    return Recorded([decode(*row) for row in rows])
 
 
 def _applies(project: Project, memory: Memory) -> bool:

@@ -23,7 +23,7 @@ class Weakenings:
 
     def of(self, rule: Memory) -> Finding | None:
         """One finding for all that the branch does to a rule of the base, if it does anything."""
-        versions = [memory for memory in self.new.memories if memory.id == rule.id]
+        versions = self.new.with_id(rule.id)
         lists = [(list(self._losses(rule, each)), each) for each in versions] or [(["it is deleted"], rule)]
         losses, version = min(lists, key=lambda pair: len(pair[0]))
         if not losses:
@@ -47,11 +47,8 @@ class Weakenings:
                 yield f"it no longer guards `{anchor.target}`{now}"
             elif kept and old.protect and self._is_repinned(old.protect, anchor, kept):
                 yield f"`{anchor.target}` is re-pinned to other code"
-        known = {a.target for each in _exceptions(self.old, old) for a in each.anchors}
-        added = [
-            a.target for each in _exceptions(self.new, old) for a in each.anchors if a.target not in known
-        ]
-        yield from (f"an exception is made for `{target}`" for target in added)
+        added = set(self.new.exempt_from(old)) - set(self.old.exempt_from(old))
+        yield from (f"an exception is made for `{target}`" for target in sorted(added))
 
     def _lost_force(self, old: Memory, new: Memory) -> Iterator[str]:
         if successor := self.new.successor_of(new):
@@ -100,7 +97,3 @@ def _is_covered(anchor: Anchor, new: Memory) -> bool:
     return not new.anchors or any(
         not globs.is_glob(each) and globs.covers(each, anchor.path) for each in folders
     )
-
-
-def _exceptions(recorded: Recorded, rule: Memory) -> list[Memory]:
-    return [each for each in recorded.memories if rule.id in each.exception_to and each.status == "active"]

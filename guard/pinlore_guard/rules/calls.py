@@ -1,6 +1,7 @@
 """`forbid_call`: calls by name, seen through the file's imports."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from tree_sitter import Node
 
@@ -54,6 +55,7 @@ _UNKNOWN = "?"
 _LONGEST_NAME = 12
 
 
+@lru_cache(maxsize=1024)
 def name_steps(name: str) -> Steps:
     """A name as people write it: `os.system`, `println!`, `new Date()`, `.unwrap()`, `console.*`."""
     name = name.strip().removeprefix("new ").removeprefix("node:").removesuffix("()").rstrip("!")

@@ -1,7 +1,7 @@
 """Failed fixes: noticing that an edit brings back a change that a pitfall warns against.
 
-A change is known by the runs of three words that it adds to a file and takes from it. An edit repeats
-it if it adds and takes most of the same runs, with the names of local variables either kept or renamed.
+An edit repeats a change if it adds and takes most of the same runs of words, with the names of local
+variables either kept or renamed.
 """
 
 import re
@@ -14,71 +14,57 @@ from pinlore_guard.findings import OPAQUE, Change, Finding
 from pinlore_guard.rules import fragments
 from pinlore_guard.rules.fragments import Word
 from pinlore_guard.rules.model import Rule
+from pinlore_guard.rules.traces import RUN, FailedFix, Fixed, Run, Trace, runs_of
 from pinlore_guard.rules.versions import line_span
 from pinlore_indexing.languages import language_of
-from pinlore_indexing.patches import Hunk, parse_unified
+from pinlore_indexing.patches import Hunk
 from pinlore_indexing.symbols import Span, source_bytes
 
-Run = tuple[str, ...]
-
-_RUN = 3
 _ENOUGH = 0.8
-"""The share of a change that has to come back."""
-_SELF_SUFFICIENT = 6
-"""With this many runs of its own, a change is known without the lines around it."""
+"""The share of a trace that has to come back."""
 _DISTINCTIVE = 20
-"""With this many, it is known in any file."""
+"""With this many runs, a change is known in any file."""
 _MAIN_SHARE = 0.25
-"""A smaller part of a change counts alone only if it is distinctive."""
+"""A smaller part of a change counts only if it is distinctive."""
 _NEARBY = 30
 """Lines within which a name that was not renamed would still be found."""
 
-
-class _Side(NamedTuple):
-    """A hunk before or after."""
-
-    words: list[Word]
-    changed: frozenset[int]
-    """The lines that are not context."""
+_fix = lru_cache(maxsize=256)(FailedFix)
+_read = lru_cache(maxsize=8)(fragments.read)
 
 
-class _Piece(NamedTuple):
-    """Part of a failed change that may come back by itself: one file's hunks, or one of them."""
-
-    added: Counter[Run]
-    removed: Counter[Run]
-    names: frozenset[str]
-    """What may be local variables on its new lines."""
-
-    @property
-    def size(self) -> int:
-        return max(len(self.added), len(self.removed))
+class _Repeat(NamedTuple):
+    size: int
+    first_line: int
+    last_line: int
 
 
 def repeats(rule: Rule, changes: Sequence[Change]) -> Iterator[Finding]:
-    memory = rule.memory
-    files = _files(memory.failed_change or "")
-    for change in changes:
-        if change.after is None or change.after.startswith(OPAQUE):
+    memory, fix = rule.memory, _fix(rule.memory.failed_change or "")
+    found = {
+        change: repeat for change in changes if (repeat := max(_in_file(rule, fix, change), default=None))
+    }
+    if not found or sum(each.size for each in found.values()) < min(_DISTINCTIVE, _MAIN_SHARE * fix.size):
+        return
+    when = memory.failed_on or memory.created
+    what = f"This change was tried{f' on {when}' if when else ' before'}, and it failed."
+    instead = "Take another approach, unless the cause has gone since."
+    for change, repeat in found.items():
+        lines = source_bytes(change.after or "").split(b"\n")
+        span = Span(*line_span(lines, repeat.first_line)[:2], *line_span(lines, repeat.last_line)[2:])
+        yield Finding(memory, change.path, span, "failed_change", what, instead, memory.enforce)
+
+
+def _in_file(rule: Rule, fix: FailedFix, change: Change) -> Iterator[_Repeat]:
+    if change.after is None or change.after.startswith(OPAQUE):
+        return
+    for origin, hunks in fix.files.items():
+        if origin != change.path and _kind(origin) != _kind(change.path):
             continue
-        homes = {path: path == change.path or _has_moved(rule, path, change.path) for path in files}
-        likely = [p for p, is_home in homes.items() if is_home or _may_have_travelled(p, files[p], change)]
-        spans = (_repeat(memory.failed_change or "", path, change, homes[path]) for path in likely)
-        if span := next(filter(None, spans), None):
-            when = memory.failed_on or memory.created
-            what = f"This change was tried{f' on {when}' if when else ' before'}, and it failed."
-            instead = "Take another approach, unless the cause has gone since."
-            yield Finding(memory, change.path, span, "failed_change", what, instead, memory.enforce)
-
-
-def is_recognisable(diff: str) -> bool:
-    """False for a change so slight that it is never reported."""
-    return any(_pieces(diff, path, None) for path in _files(diff))
-
-
-def _has_moved(rule: Rule, origin: str, path: str) -> bool:
-    """Whether the pitfall is pinned to a file that its change, made elsewhere, could be made in."""
-    return bool(rule.names_in(path)) and _kind(origin) == _kind(path)
+        # Being pinned to a file that the diff does not name means that the code has moved there.
+        is_home = origin == change.path or (change.path not in fix.files and bool(rule.names_in(change.path)))
+        if is_home or _may_have_travelled(hunks, change):
+            yield from _matches(fix, origin, change, is_home)
 
 
 def _kind(path: str) -> str:
@@ -86,9 +72,9 @@ def _kind(path: str) -> str:
     return language.functions if language else path.rpartition("/")[2].rpartition(".")[2]
 
 
-def _may_have_travelled(origin: str, hunks: list[Hunk], change: Change) -> bool:
+def _may_have_travelled(hunks: list[Hunk], change: Change) -> bool:
     """A cheap test, since every edit of every other file pays for it."""
-    if _kind(origin) != _kind(change.path) or len(present := _new_names(change)) < 2:
+    if len(present := _new_names(change)) < 2:
         return False
     for hunk in hunks:
         names = _fixed_names(line for line in hunk.lines if line[0] == "+")
@@ -108,63 +94,69 @@ def _fixed_names(lines: Iterable[str]) -> frozenset[str]:
     return frozenset(re.findall(r"(?<=\.)\w+|\b\w+(?=\()", "\n".join(lines)))
 
 
-def _repeat(diff: str, origin: str, change: Change, is_home: bool) -> Span | None:
-    before, after, imported = _edited(change)
+def _matches(fix: FailedFix, origin: str, change: Change, is_home: bool) -> Iterator[_Repeat]:
+    imported = frozenset(w.text for text in change[1:] for w in _read(change.path, text or "").imports)
     for fixed in (None, imported):
-        pieces = [p for p in _pieces(diff, origin, fixed) if is_home or len(p.added) >= _DISTINCTIVE]
-        if not pieces:
+        # Without its names, a run or two could be any code.
+        least = _DISTINCTIVE if not is_home else 0 if fixed is None else RUN
+        traces = fix.traces(origin, fixed)
+        if all(len(trace.added) < least or not trace.size for trace in traces):
             continue
-        old, runs = Counter(_runs(before, fixed)), _runs(after, fixed)
-        added, removed = Counter(runs) - old, old - Counter(runs)
-        for piece in pieces:
-            if _is_back(piece, added, removed):
-                found = [at for at, run in enumerate(runs) if run in piece.added and run in added]
-                first, last = _densest(found, piece.added.total(), after)
-                if fixed is None or _is_renamed(piece, change, first, last):
-                    lines = source_bytes(change.after or "").split(b"\n")
-                    return Span(*line_span(lines, first)[:2], *line_span(lines, last)[2:])
-    return None
+        edit = _edit(change, fixed, fix.is_about_imports(origin))
+        whole, *parts = (edit.repeat_of(trace) if len(trace.added) >= least else None for trace in traces)
+        if found := [whole] if whole else list(filter(None, parts)):
+            yield max(found)._replace(size=sum(each.size for each in found))
+        if whole:
+            return
 
 
-def _is_back(piece: _Piece, added: Counter[Run], removed: Counter[Run]) -> bool:
-    def share(wanted: Counter[Run], found: Counter[Run]) -> float:
-        return sum(run in found for run in wanted) / len(wanted) if wanted else 0
+class _Edit:
+    """What a change does to a file, in the terms of a trace."""
 
-    if len(piece.removed) > len(piece.added):  # Mostly a removal: what is left shows that it is the same one.
-        return share(piece.removed, removed) >= _ENOUGH and share(piece.added, added) >= 0.5
-    return share(piece.added, added) >= _ENOUGH
+    def __init__(self, change: Change, fixed: Fixed, imports: bool) -> None:
+        sides = (_read(change.path, text or "") for text in (change.before, change.after))
+        before, self._all = (side.imports if imports else side.words for side in sides)
+        start = max(0, _common(before, self._all) - RUN)
+        end = max(0, _common(before[start:][::-1], self._all[start:][::-1]) - 2 * RUN)
+        self._words, self._fixed = self._all[start : len(self._all) - end], fixed
+        self._runs = runs_of(self._words, fixed)
+        old, new = Counter(runs_of(before[start : len(before) - end], fixed)), Counter(self._runs)
+        self._added, self._removed = new - old, old - new
+
+    def repeat_of(self, trace: Trace) -> _Repeat | None:
+        if not self._is_back(trace):
+            return None
+        first, last = self._lines(trace)
+        nearby = {w.text for w in self._all if w.may_be_local and first - _NEARBY <= w.line <= last + _NEARBY}
+        # If all its variables are still there, another one in their place makes it another change.
+        is_other = self._fixed is not None and trace.names <= nearby
+        return None if is_other else _Repeat(trace.size, first, last)
+
+    def _is_back(self, trace: Trace) -> bool:
+        if len(trace.added) >= len(trace.removed):
+            return _share(trace.added, self._added) >= _ENOUGH
+        # Mostly a removal. What is left has to fit too, or deleting the whole function would count.
+        is_alike = _share(trace.added, self._added) >= 0.5
+        is_alone = not trace.added and len(self._removed) <= 1.5 * trace.size + RUN
+        return _share(trace.removed, self._removed) >= _ENOUGH and (is_alike or is_alone)
+
+    def _lines(self, trace: Trace) -> tuple[int, int]:
+        """Those of the largest group of its runs. The outermost runs reach into the lines around it."""
+        groups: list[list[int]] = []
+        for at, run in enumerate(self._runs):
+            if run in trace.added and run in self._added:
+                groups += [] if groups and at - groups[-1][-1] <= 4 * RUN else [[]]
+                groups[-1].append(at)
+        if not groups:
+            line = self._words[-1].line if self._words else 0
+            return line, line
+        group = max(groups, key=len)
+        first, last = sorted((group[0] + RUN - 1, group[-1]))
+        return self._words[first].line, self._words[last].line
 
 
-def _is_renamed(piece: _Piece, change: Change, first: int, last: int) -> bool:
-    """If all its variables are still there, another one in their place makes it another change."""
-    words = _read(change.path, change.after or "").words
-    return not piece.names <= {word.text for word in words if first - _NEARBY <= word.line <= last + _NEARBY}
-
-
-def _densest(found: list[int], size: int, words: list[Word]) -> tuple[int, int]:
-    """The lines of the tightest group of runs. Each run stands for its middle word."""
-    groups: list[list[int]] = []
-    for at in found:
-        groups += [] if groups and at - groups[-1][-1] <= min(size, 4 * _RUN) else [[]]
-        groups[-1].append(at)
-    group = max(groups, key=len)
-    inner = group[1:-1] or group
-    return words[inner[0] + 1].line, words[inner[-1] + 1].line
-
-
-@lru_cache(maxsize=8)
-def _read(path: str, text: str) -> fragments.Fragment:
-    return fragments.read(path, text)
-
-
-@lru_cache(maxsize=64)
-def _edited(change: Change) -> tuple[list[Word], list[Word], frozenset[str]]:
-    """The stretch of a file that an edit changed, before and after, and the names that the file imports."""
-    old, new = _read(change.path, change.before or ""), _read(change.path, change.after or "")
-    before, after = old.words, new.words
-    start = max(0, _common(before, after) - _RUN)
-    end = max(0, _common(before[start:][::-1], after[start:][::-1]) - 2 * _RUN)
-    return before[start : len(before) - end], after[start : len(after) - end], old.imported | new.imported
+def _share(wanted: Counter[Run], found: Counter[Run]) -> float:
+    return sum(run in found for run in wanted) / len(wanted) if wanted else 0
 
 
 def _common(a: list[Word], b: list[Word]) -> int:
@@ -172,65 +164,4 @@ def _common(a: list[Word], b: list[Word]) -> int:
     return next(differing, min(len(a), len(b)))
 
 
-def _runs(words: list[Word], fixed: frozenset[str] | None) -> list[Run]:
-    """Unless `fixed` is None, variables other than those in it lose their names."""
-    texts = [w.text if fixed is None or not w.may_be_local or w.text in fixed else "_" for w in words]
-    return list(zip(*(texts[offset:] for offset in range(_RUN)), strict=False))
-
-
-@lru_cache(maxsize=256)
-def _files(diff: str) -> dict[str, list[Hunk]]:
-    return {patch.new_path: patch.hunks for patch in parse_unified(diff) if patch.new_path}
-
-
-@lru_cache(maxsize=256)
-def _sides(diff: str, path: str) -> list[tuple[_Side, _Side]]:
-    def side(hunk: Hunk, sign: str) -> _Side:
-        lines = [line for line in hunk.lines if line[0] in (" ", sign)]
-        words = fragments.read(path, "\n".join(line[1:] for line in lines), is_excerpt=True).words
-        return _Side(words, frozenset(number for number, line in enumerate(lines) if line[0] == sign))
-
-    return [(side(hunk, "-"), side(hunk, "+")) for hunk in _files(diff)[path]]
-
-
-@lru_cache(maxsize=256)
-def _pieces(diff: str, path: str, fixed: frozenset[str] | None) -> list[_Piece]:
-    hunks = [hunk for hunk in _sides(diff, path) if not _is_slight(*hunk)]
-    whole = _piece(hunks, fixed)
-    parts = [_piece([hunk], fixed) for hunk in hunks] if len(hunks) > 1 else []
-    # Code that one hunk only moves to another is neither added nor removed.
-    parts = [
-        part._replace(added=part.added & whole.added, removed=part.removed & whole.removed) for part in parts
-    ]
-    total = sum(_piece(_sides(diff, each), fixed).size for each in _files(diff))
-    least = min(_DISTINCTIVE, _MAIN_SHARE * total)
-    return [piece for piece in (whole, *parts) if len(piece.added) >= 2 and piece.size >= least]
-
-
-def _is_slight(old: _Side, new: _Side) -> bool:
-    """A few keywords that come or go, such as `pass` or `return None`, make no fix."""
-    before, after = (Counter(word.text.lower() for word in side.words) for side in (old, new))
-    gained, lost = after - before, before - after
-    if bool(gained) == bool(lost):
-        return [word.text for word in old.words] == [word.text for word in new.words]
-    lines = [word.text.lower() for side in (old, new) for word in side.words if word.line in side.changed]
-    return len(lines) <= _RUN and all(word in fragments.KEYWORDS or not word[0].isalnum() for word in lines)
-
-
-def _piece(hunks: list[tuple[_Side, _Side]], fixed: frozenset[str] | None) -> _Piece:
-    old, new = ([hunk[at] for hunk in hunks] for at in (0, 1))
-    names = (w.text for side in new for w in side.words if w.may_be_local and w.line in side.changed)
-    return _Piece(_only_in(new, old, fixed), _only_in(old, new, fixed), frozenset(names))
-
-
-def _only_in(these: list[_Side], those: list[_Side], fixed: frozenset[str] | None) -> Counter[Run]:
-    runs: Counter[Run] = Counter()
-    own: set[Run] = set()
-    for side in these:
-        for at, run in enumerate(_runs(side.words, fixed)):
-            runs[run] += 1
-            if side.words[at].line in side.changed and side.words[at + _RUN - 1].line in side.changed:
-                own.add(run)
-    runs -= Counter(run for side in those for run in _runs(side.words, fixed))
-    inner = Counter({run: count for run, count in runs.items() if run in own})
-    return inner if len(inner) >= _SELF_SUFFICIENT else runs
+_edit = lru_cache(maxsize=16)(_Edit)

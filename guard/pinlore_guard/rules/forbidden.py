@@ -47,7 +47,7 @@ def _gained(before: list[_Use], after: list[_Use]) -> list[_Use]:
         return after
     now = {use.path: use.outline for use in after}
     before, after = _unpaired(before, after, lambda use: (use.path, use.match))
-    if len(before) * len(after) > 250_000:  # Too many to place each in its symbol.
+    if len(before) + len(after) > 1000:  # Too many to place each in its symbol.
         return _unpaired(before, after, lambda use: use.match.subject)[1]
     before, after = _unpaired(before, after, lambda use: (use.path, use.owner, use.match[:2]))
     before, after = _unpaired(before, after, lambda use: use.match[:2])

@@ -1,6 +1,6 @@
 """The words of a piece of code that need not parse, such as one side of a diff's hunk.
 
-Layout, comments, docstrings, imports, quote style and grouping punctuation leave no trace.
+Layout, comments, docstrings, quote style and grouping punctuation leave no trace.
 """
 
 import re
@@ -31,7 +31,8 @@ _IMPORT = (
     r"^[ \t]*(?:from[ \t]+[\w.]+[ \t]+)?(?:import|#[ \t]*include|use|using(?![ \t]*\()|require_relative)\b"
     r"(?:[^\n({]{0,200}[({][^(){}]{0,2000}[)}])?[^\n]*"
 )
-_STRING = r"""[rRbBuUfF]{0,2}(?:"(?:\\.|[^"\\\n]){0,2000}"|'(?:\\.|[^'\\\n]){0,2000}')"""
+_STRING = r"""[rRbBuUfF]{0,2}(?:"(?:\\.|[^"\\\n])*+"?|'(?:\\.|[^'\\\n])*+'?)"""
+"""One that is never closed ends with its line, so that no text is scanned twice."""
 _WORD = r"[\w$]+|[<>=!+\-*/&|%]=+|[^\s\\]"
 _SILENT = frozenset("(){},;`")
 
@@ -45,8 +46,8 @@ class Word(NamedTuple):
 
 class Fragment(NamedTuple):
     words: list[Word]
-    imported: frozenset[str]
-    """The names in its imports, which are no local variables."""
+    imports: list[Word]
+    """Kept apart, because tools add, drop and reorder them."""
 
 
 def read(path: str, text: str, *, is_excerpt: bool = False) -> Fragment:
@@ -60,20 +61,24 @@ def read(path: str, text: str, *, is_excerpt: bool = False) -> Fragment:
         text = "/*" + text
     starts = list(accumulate(len(line) + 1 for line in text.split("\n")))
     raw: list[tuple[str, int]] = []
-    imported: set[str] = set()
+    imports: list[Word] = []
     for found in _scanner(name).finditer(text):
         if found.lastgroup == "imports":
-            imported.update(re.findall(r"\w+", found[0]))
+            for line, written in enumerate(found[0].split("\n"), bisect_right(starts, found.start())):
+                code = written.partition("  #")[0].partition(" //")[0]
+                imports += [Word(word, line) for word in re.findall(r"\w+|[.*]", code)]
         elif found.lastgroup != "comment":
-            word = _plain_string(found[0]) if found.lastgroup == "string" else found[0]
-            raw.append((word, bisect_right(starts, found.start())))
+            line = bisect_right(starts, found.start())
+            raw += [
+                (w, line) for w in (_string_words(found[0]) if found.lastgroup == "string" else [found[0]])
+            ]
     texts = ["", *(word for word, _ in raw), ""]
     words = [
         Word(word, line, bool(language) and _may_be_local(texts[at], word, texts[at + 2]))
         for at, (word, line) in enumerate(raw)
         if word not in _SILENT
     ]
-    return Fragment(words, frozenset(imported))
+    return Fragment(words, imports)
 
 
 @cache
@@ -110,12 +115,17 @@ def _closes(before: str, after: str) -> bool:
         return False
     if lead.strip():
         return not lead.rstrip("rbf ").endswith(("=", "(", ",", "return"))
-    return bool(earlier.strip()) and not earlier.rstrip().endswith((":", "(", ","))
+    if earlier.strip():
+        return not earlier.rstrip().endswith((":", "(", ","))
+    following = after.strip().partition("\n")[0]
+    return not following[:1].isupper() or "=" in following
 
 
-def _plain_string(literal: str) -> str:
-    text = literal.lstrip("rRbBuUfF")[1:-1].replace("\\", "")
-    return '"' + (re.sub(r"\{[^{}]*\}", "{}", text) if "{" in text else text)
+def _string_words(literal: str) -> list[str]:
+    """Word by word, so that it does not matter where a long string is broken across lines."""
+    text = literal.lstrip("rRbBuUfF")[1:].rstrip("\"'").replace("\\", "")
+    text = re.sub(r"\{[^{}]*\}", "{}", text) if "{" in text else text
+    return ['"' + word for word in text.split() or [text]]
 
 
 def _may_be_local(previous: str, word: str, following: str) -> bool:

@@ -10,8 +10,8 @@ from pinlore_guard.findings import Change, Finding
 from pinlore_guard.rules.model import Rule, Rules
 
 PATIENCE = 2.0
-"""Seconds that one layer's rules may take on a file. Each layer has its own, so that the slow rules of
-a cloned repository cannot starve the user's or the org's."""
+"""Seconds that one layer's patterns and failed changes may take on a file. Each layer has its own, so that
+the slow rules of a cloned repository cannot starve the user's or the org's."""
 
 
 def judge(rules: Rules, changes: Iterable[Change]) -> list[Finding]:
@@ -39,13 +39,14 @@ def _judge(rules: Rules, changes: list[Change], *, editing: bool) -> list[Findin
         if not (reached := [change for change in changes if rule.covers(change.path)]):
             continue
         layer, started = rule.memory.layer, monotonic()
+        may_be_slow = bool(rule.memory.forbid_pattern or rule.memory.failed_change)
         try:
-            if spent.get(layer, 0) > PATIENCE * len(changes):
+            if may_be_slow and spent.get(layer, 0) > PATIENCE * len(changes):
                 raise TimeoutError(f"the {layer} layer's rules take too long")
             found.extend(_breaches(rules, rule, reached, editing))
         except Exception as error:  # One rule's failure neither blocks the user nor switches off the rest.
             found.append(_unchecked(rule, reached[0].path, error))
-        spent[layer] = spent.get(layer, 0) + monotonic() - started
+        spent[layer] = spent.get(layer, 0) + (monotonic() - started) * may_be_slow
     return in_order(found)
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from pinlore_indexing import globs
 from pinlore_memory.model import Anchor, Memory, split_target
+from pinlore_memory.project import MEMORIES
 
 
 class Rule(NamedTuple):
@@ -21,7 +22,7 @@ class Rule(NamedTuple):
 
     def covers(self, path: str) -> bool:
         """Whether the rule has anything to say about a file."""
-        if path.startswith(".pinlore/") and not self.names_in(path):
+        if path.startswith(MEMORIES):  # Or `*.md` would make its own record a breach.
             return False
         return (self.is_everywhere or bool(self.names_in(path))) and None not in self.exempt_in(path)
 

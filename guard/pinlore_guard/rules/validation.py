@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from functools import lru_cache
 from time import monotonic
 
-from pinlore_guard.rules import calls, compatibility, failed_fixes, patterns
+from pinlore_guard.rules import calls, compatibility, patterns
 from pinlore_guard.rules.in_force import follow
 from pinlore_guard.rules.model import is_about_code
+from pinlore_guard.rules.traces import FailedFix
 from pinlore_indexing import globs
 from pinlore_indexing.errors import Refusal
 from pinlore_indexing.languages import LANGUAGES, language_of
@@ -37,7 +38,7 @@ def validate(project: Project, draft: Memory) -> list[str]:
         warnings += _signature_warnings(project, draft, scopes, languages)
     if (draft.forbid_call or draft.forbid_import or draft.forbid_pattern) and in_scope and not languages:
         warnings.append("No file in its scope is in a supported language, so it cannot apply.")
-    if draft.failed_change and not failed_fixes.is_recognisable(draft.failed_change):
+    if draft.failed_change and not FailedFix(draft.failed_change).size:
         warnings.append("The change is too slight to be recognised again, so a repeat will not be reported.")
     return warnings
 
