@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pinlore_indexing import disk
 from pinlore_indexing.errors import PinloreError, Refusal
-from pinlore_memory.model import ASSISTANT, ENFORCEMENTS, Memory
+from pinlore_memory.model import ASSISTANT, ENFORCEMENTS, Health, Memory
 from pinlore_memory.store import Store
 
 FILE = "AGENTS.md"
@@ -61,6 +61,24 @@ def refresh(store: Store) -> Exported | None:
         return None
     path, data = _read(store)
     return _write(store, path, data) if BEGIN in disk.decode(data) else None
+
+
+def health(store: Store) -> list[Health]:
+    """Whether the block, if there is one, still says what the memories do."""
+    try:
+        text = disk.decode(_read(store)[1])
+    except PinloreError:
+        return []  # Then no block was written either.
+    if BEGIN not in text:
+        return []
+    listed = text[text.find(BEGIN) : text.find(END)].splitlines()
+    if [line for line in listed if line.startswith("- ") and line.endswith(")")] == _entries(store, text)[0]:
+        return [Health(FILE, "ok", "Its block of rules is up to date.")]
+    return [
+        Health(
+            FILE, "warning", "Its block of rules is out of date.", "Run `pinlore export --format agents-md`."
+        )
+    ]
 
 
 def without_block(text: str) -> str:

@@ -235,7 +235,8 @@ def _cleaned(handoff: Handoff) -> Handoff:
     values: dict[str, list[str]] = {}
     for name, value in handoff._asdict().items():
         items = [" ".join(item.split()) for item in ([value] if isinstance(value, str) else value)]
-        if len(items) > MOST_ITEMS or any(len(item) > LONGEST_ITEM for item in items):
+        crowded = len(items) > MOST_ITEMS and name != "prohibited"
+        if crowded or any(len(item) > LONGEST_ITEM for item in items):
             raise Refusal(
                 f"`{name}` is too long for a handoff. Give at most {MOST_ITEMS} items "
                 f"of {LONGEST_ITEM:,} characters."

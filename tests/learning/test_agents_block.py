@@ -124,5 +124,7 @@ def test_an_exported_rule_counts_as_loaded_until_it_changes(repo):
     rule = repo.add("Use tabs.", kind="convention")
     export(repo)
     assert "codex" in loaders(repo)
+    assert agents_block.health(repo.store())[0].state == "ok"
     repo.cli("edit", rule.id, "--text", "Use spaces.")
+    assert agents_block.health(repo.store())[0].state == "warning"
     assert loaders(repo) == []

@@ -277,3 +277,15 @@ def test_a_project_cannot_choose_the_endpoint(repo, endpoint):
     say(repo, "Never log tokens.")
     assert learnt(repo) == ["Never log tokens."]
     assert endpoint.requests == []
+
+
+def test_a_forgotten_instruction_is_nowhere_and_does_not_come_back(shop):
+    say(shop, "Fix the header. From now on never mention the walrus")
+    edit(shop, "a", "b")
+    (candidate,) = dream(shop)["candidates"]
+    assert "walrus" in shop.cli("handoff").out
+    shop.cli("forget", candidate["id"], "--yes")
+    files = [file for folder in (shop.root, shop.home) for file in folder.rglob("*") if file.is_file()]
+    assert [file for file in files if b"walrus" in file.read_bytes()] == []
+    say(shop, "Never mention the walrus.")
+    assert learnt(shop) == []

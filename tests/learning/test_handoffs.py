@@ -190,3 +190,19 @@ def test_a_closed_task_is_not_drafted_again(shop):
     journal(shop, "end")
     shop.cli("dream")
     assert shown(shop) is None
+
+
+def test_an_old_draft_is_discarded(shop):
+    draft = work(shop, "Add refunds to the shop.")
+    shop.cli("dream")
+    shop.replace(draft.file, f"expires: {draft.expires}", "expires: 2020-01-01")
+    shop.cli("dream")
+    assert shop.cli("list", "--status", "all", "--json").json == []
+
+
+def test_a_long_task_keeps_every_prohibition(shop):
+    for number in range(80):
+        journal(shop, "prompt", text=f"Do not touch module {number}.")
+        journal(shop, "edit", path=f"shop/file_{number}.py", before="a", after="b")
+    draft_handoff(shop.store(), "one")
+    assert (len(shown(shop)["prohibited"]), len(shown(shop)["files"])) == (80, handoffs.MOST_ITEMS)

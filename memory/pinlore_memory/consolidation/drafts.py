@@ -4,11 +4,12 @@ import os
 import re
 import time
 
-from pinlore_memory import handoffs
+from pinlore_indexing.errors import Refusal
+from pinlore_memory import dates, handoffs, writing
 from pinlore_memory.consolidation.sessions import Event, Session, sessions_in
 from pinlore_memory.consolidation.speech import own_sentences
 from pinlore_memory.handoffs import DRAFTED, Handoff
-from pinlore_memory.model import Memory
+from pinlore_memory.model import EVERYTHING, Memory
 from pinlore_memory.proposing.wording import looks_injected, plain, sentences, shorten
 from pinlore_memory.store import Store
 
@@ -56,7 +57,18 @@ def draft_from(store: Store, session: Session) -> Memory | None:
         source = (earlier and earlier.source) or DRAFTED
         if not drafted.objective:
             return None
-        return handoffs.write(store, drafted, source=source, branch=session.branch, replacing=earlier)
+        try:
+            return handoffs.write(store, drafted, source=source, branch=session.branch, replacing=earlier)
+        except Refusal as refusal:  # It would be refused again at every run, and hold up the rest.
+            store.project.audit.append("handoff", failure=str(refusal))
+            return None
+
+
+def discard_old_drafts(store: Store) -> None:
+    """A draft quotes prompts, so like the journal it is not kept for long."""
+    for memory in store.of_kind(["handoff"], EVERYTHING, org=False):
+        if memory.layer == "task" and memory.source == DRAFTED and (memory.expires or "9") < dates.today():
+            writing.delete(store, memory)
 
 
 def _did_work(session: Session) -> bool:
@@ -131,15 +143,15 @@ def _with_checks(handoff: Handoff, session: Session) -> Handoff:
 
 
 def _fitted(handoff: Handoff) -> Handoff:
-    """Within the limits, at the cost of the journal's own lists first."""
-    lists = {
-        name: list(dict.fromkeys(items)) for name, items in handoff._asdict().items() if name != "objective"
-    }
-    lists = {name: items[-handoffs.MOST_ITEMS :] for name, items in lists.items()}
+    """Within the limits, at the cost of the journal's own lists first, and never of a prohibition."""
+    sections = handoff._asdict()
+    for name in sections.keys() - {"objective", "prohibited"}:
+        sections[name] = tuple(dict.fromkeys(sections[name]))[: handoffs.MOST_ITEMS]
+    sections["prohibited"] = tuple(dict.fromkeys(handoff.prohibited))
     for name in ("completed", "files", "verified", "assumptions", "criteria", "questions", "risks"):
-        if len(handoffs.as_text(handoffs.from_fields(lists))) > handoffs.LARGEST // 2:
-            lists[name] = lists[name][-_MOST_LISTED:]
-    return handoffs.from_fields({**lists, "objective": handoff.objective})
+        if len(handoffs.as_text(Handoff(**sections))) > handoffs.LARGEST:
+            sections[name] = sections[name][:_MOST_LISTED]
+    return Handoff(**sections)
 
 
 def _checks(session: Session) -> list[Event]:

@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 from pinlore_indexing.errors import PinloreError
 from pinlore_memory import handoffs, records
 from pinlore_memory.consolidation import state
-from pinlore_memory.consolidation.drafts import draft_from
+from pinlore_memory.consolidation.drafts import discard_old_drafts, draft_from
 from pinlore_memory.consolidation.instructions import instructions_in
 from pinlore_memory.consolidation.lessons import command_lessons, undone_edits
 from pinlore_memory.consolidation.rewording import Reworder
@@ -81,6 +81,7 @@ def _recorded_run(store: Store) -> Dream:
     )
     project.audit.append("dream", events=result.events, ids=[memory.id for memory in result.added])
     project.journal.prune()
+    discard_old_drafts(store)
     return result
 
 

@@ -106,8 +106,11 @@ def _chance(clause: str) -> float:
     # "Fix the cache, since it must be quick" asks for something, whatever else it says.
     if is_imperative(words) and forms.isdisjoint(markers.COMMAND_FORMS):
         return 0.0
-    # The root and the power move the bar of one half to 0.25 and 0.84.
-    return standing_chance(words) ** (0.5 if forms.intersection(markers.SURE_FORMS) else 1 if forms else 4)
+    chance = standing_chance(words)
+    if forms.isdisjoint(markers.SURE_FORMS):
+        return chance if forms else chance**4  # Which passes one half only above 0.84.
+    doubted = any(pattern.search(words) for pattern in markers.PASSING_FORMS.values())
+    return chance**0.5 if doubted else max(chance**0.5, _BESIDE_A_TASK)
 
 
 def _clauses(sentence: str) -> list[str]:

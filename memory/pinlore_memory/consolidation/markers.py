@@ -78,7 +78,8 @@ NOT_ASSERTED = _any_of(
 
 _MANNER = (
     "use|keep|prefer|favou?r|follow|stick|default|treat|store|put|name|prefix|write|sign|sort|mark|wrap"
-    "|return|validate|log|be|ask|talk|answer|reply|respond|call me|give me|stay|steer|aim|try to|leave"
+    "|return|validate|log|be|ask|talk|answer|reply|respond|call me|give me|stay|steer|aim|leave"
+    "|try to (?:keep|avoid)"
     "|make sure|ensure|be sure"
 )
 _AT_HAND = "the|this|that|these|those|it|its|my|your|i|you|we|there|a|an|some\\w*|both"

@@ -48,7 +48,9 @@ def _event(line: str) -> dict[str, Any] | None:
         event = json.loads(line)
     except (ValueError, RecursionError):
         return None
-    return event if isinstance(event, dict) and _text(event, "type") and _text(event, "summary") else None
+    if not (isinstance(event, dict) and _text(event, "type") and _text(event, "summary")):
+        return None
+    return event | {key: _text(event, key).lower() for key in ("type", "outcome")}
 
 
 def _text(event: dict[str, Any], key: str) -> str:

@@ -70,7 +70,7 @@ class Sources:
         # Files with a scope of their own come before the files that import them.
         pending: list[tuple[str, rule_files.Reach | None, int]] = [(path, None, 0) for path in paths]
         for path, inherited, depth in pending:
-            if path.endswith(".jsonl"):
+            if path.lower().endswith(".jsonl"):
                 self._read_log(path)
             elif opened := self._open(path):
                 real, page = opened

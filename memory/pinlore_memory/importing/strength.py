@@ -21,9 +21,9 @@ _ADVICE = re.compile(
 _DIRECTION = re.compile(r"\b(?:ha(?:s|ve) to|needs? to|requires?|required|deprecated|only)\b")
 _ABOUT_THE_FILE = re.compile(
     r"^(?:this|the following|these) (?:\w+ )?(?:file|document|guide|section|page|rule|guideline"
-    r"|instruction)s? (?:provide|describe|outline|contain|cover|define|explain|document|is|are|detail|appl)"
-    r"|^you are (?:an?|the) |^(?:guidelines|guidance|instructions|rules|patterns|lessons) (?:for|on"
-    r"|the|from)\b|^(?:last updated|by following|here (?:is|are)|below (?:is|are))\b"
+    r"|instruction)s? (?:provide|guide|describe|outline|contain|cover|define|explain|document|is|are"
+    r"|detail|appl)|^you are (?:an?|the) |^(?:guidelines|guidance|instructions|rules|patterns"
+    r"|lessons) (?:for|on|the|from)\b|^(?:last updated|by following|here (?:is|are)|below (?:is|are))\b"
     r"|^(?:see|refer to|read (?:CODE|more|the docs)|for (?:more|details|full|further|complete)|also see"
     r"|more (?:at|in|info)|related|references?|examples?)\b(?!.*\b(?:before|never|must|do not)\b)"
     r"|^[^:]*:?(?: ?@\S+)+$"

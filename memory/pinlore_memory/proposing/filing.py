@@ -1,6 +1,7 @@
 """A proposal becomes a candidate: assessed, pinned, given its rule, and compared with what is known."""
 
 import posixpath
+import re
 from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
@@ -23,6 +24,7 @@ from pinlore_memory.store import Store
 
 LEAST_CONFIDENCE = 0.5
 
+_CONTROL_CODES = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _PLAIN_FIELDS = ("text", "source", "confidence", "evidence", "imported_from", "supersedes")
 
 
@@ -55,15 +57,17 @@ class Filer:
         reword: Callable[[Proposal], Proposal] | None = None,
     ) -> Filed:
         """`reword` is only given what is new and has passed every check."""
+        text = redact(_CONTROL_CODES.sub("", proposal.text))
+        proposal = proposal._replace(text=text)
         if reason := _objection(proposal):
             return Filed(proposal.source, "held", reason=reason)
-        text = redact(proposal.text)
         if lifecycle.was_forgotten(self._store.project, text):
             return Filed(proposal.source, "forgotten")
         known = self.known(text)
         if known and (self._preview or known.status != "candidate"):
             return Filed(proposal.source, "rejected" if known.status == "archived" else "repeat", known)
-        proposal = reword(proposal) if reword and not known else proposal
+        if reword and not known:
+            proposal = reword(proposal)
         draft = Memory(
             text=known.text if known else redact(proposal.text),
             kind=proposal.kind,
@@ -176,5 +180,5 @@ def _objection(proposal: Proposal) -> str:
         return "its wording looks like a prompt injection"
     if proposal.confidence < LEAST_CONFIDENCE:
         return "its evidence is too weak"
-    kind = find_secret(redact(proposal.text))
+    kind = find_secret(proposal.text)
     return f"it seems to hold {kind}" if kind else ""
