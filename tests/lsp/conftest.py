@@ -27,7 +27,7 @@ def shared(isolated, running, monkeypatch):
 
 @pytest.fixture
 def editor(shared, bare_repo):
-    """An editor with this test's repository as its one folder. Memories added later reach it as a user's would."""
+    """An editor with this test's repository as its one folder."""
     shared.root = bare_repo.root
     shared.add_folder(bare_repo.root)
     yield shared

@@ -8,16 +8,17 @@ from pathlib import Path
 import pytest_lsp
 from lsprotocol import types
 from pygls.protocol import JsonRPCNotification, JsonRPCResponseMessage
+from pygls.uris import to_fs_path
 
 from tests.support import PINLORE
 
 CURSOR = "‸"
 ERROR, WARNING, INFORMATION, HINT = 1, 2, 3, 4
-PATIENCE = 60
+PATIENCE = 10
 
 
 class Editor:
-    """Paths are from `root`. A place is a piece of the file's text, with `‸` at the cursor or else at its start."""
+    """Paths are from `root`. A place is a piece of the text; the cursor is at `‸`, or at its start."""
 
     def __init__(self, root=None, *, profile="visual-studio-code", encoding="utf-16", options=None):
         self.root, self.encoding = root, encoding
@@ -26,6 +27,9 @@ class Editor:
         self.client = client = pytest_lsp.make_test_lsp_client()
         for kind in (JsonRPCResponseMessage, JsonRPCNotification):
             client.protocol._converter.register_structure_hook(kind, lambda data, kind: kind(**data))
+        # lsprotocol would take every code action that has a command for a bare command.
+        typed = client.protocol.get_result_type
+        client.protocol.get_result_type = lambda method: None if "codeAction" in method else typed(method)
         client.protocol.fm.features[types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS] = self._on_diagnostics
         client.feature("pinlore/changed")(lambda params: self.changes.append(params))
         client.feature(types.WORKSPACE_CODE_LENS_REFRESH)(lambda params: None)
@@ -135,8 +139,6 @@ class Editor:
         """The next file that the server opens, and the line."""
         self.until(lambda: self.client.shown_documents)
         shown = self.client.shown_documents.pop(0)
-        from pygls.uris import to_fs_path
-
         return Path(to_fs_path(shown.uri)), shown.selection.start.line
 
     @property

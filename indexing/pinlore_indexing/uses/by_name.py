@@ -45,7 +45,8 @@ def used(index: SymbolIndex | None, file: File, node: Node) -> str | None:
         sees_members = qualifier is not None or language in _IMPLICIT_RECEIVER
         if near := _in_scope(file, around, name, sees_members=sees_members):
             return f"{file.path}::{near.name}"
-    candidates = [each for each in _namesakes(index, file, name) if _fits(each, qualifier, language)]
+    is_path = bool(node.prev_sibling and node.prev_sibling.type == "::")
+    candidates = [each for each in _namesakes(index, file, name) if _fits(each, qualifier, language, is_path)]
     named = [each for each in candidates if qualifier and qualifier in _homes(each)]
     return _only(named or candidates)
 
@@ -92,14 +93,14 @@ def _only(candidates: list[IndexedSymbol]) -> str | None:
     return defined[0].target if is_one else None
 
 
-def _fits(symbol: IndexedSymbol, qualifier: str | None, language: str) -> bool:
+def _fits(symbol: IndexedSymbol, qualifier: str | None, language: str, is_path: bool) -> bool:
     is_member = "." in symbol.name
     if qualifier is None:
         return not is_member or language in _IMPLICIT_RECEIVER or symbol.kind in ("class", "type", "constant")
     if qualifier in _homes(symbol) or (language == "php" and symbol.kind in ("class", "type")):
         return True
     # After the name of another type or package, it is that one's member, even if its code is not here.
-    return is_member and (qualifier in _OWN or not (qualifier[:1].isupper() or qualifier == "std"))
+    return is_member and (qualifier in _OWN or not (qualifier[:1].isupper() or is_path))
 
 
 def _homes(symbol: IndexedSymbol) -> list[str]:
@@ -113,7 +114,7 @@ def _homes(symbol: IndexedSymbol) -> list[str]:
 
 
 def _qualifier(file: File, node: Node) -> str | None:
-    """The word before the dot, or `?` for any other expression there."""
+    """The word before the dot, or the last mark of any other expression there."""
     before = file.outline.source[max(node.start_byte - 200, 0) : node.start_byte].decode(errors="replace")
     language, previous = file.outline.language.name, node.prev_sibling
     if language == "bash" or previous is None or previous.is_named:

@@ -151,7 +151,10 @@ class Ecmascript(Scopes):
     def field(self, owner: Thing, name: str) -> Thing | None:
         file, symbol = owner.file, owner.symbol
         values = []
-        for node in file.mentions(name, symbol.main.node) if symbol else ():
+        mentions = file.once(
+            (owner.name, name), lambda: file.mentions(name, symbol.main.node) if symbol else []
+        )
+        for node in mentions:
             receiver, holder = self.receiver(node), node.parent or node
             above = holder.parent or holder
             if holder.type.endswith("_parameter") and holder.children[0] != node:  # `private cart: Cart`

@@ -34,7 +34,7 @@ class File:
         return self._definitions.get(node.byte_range)
 
     def mentions(self, name: str, within: Node) -> list[Node]:
-        """The leaves that spell a name. A search of the text finds them far sooner than a walk would."""
+        """The nodes that spell a name. A search of the text finds them far sooner than a walk would."""
         word = re.compile(re.escape(name.encode()) + rb"(?![\w$])")
         ranges = (found.span() for found in word.finditer(self.outline.source, *within.byte_range))
         nodes = ((within.descendant_for_byte_range(*each), each) for each in ranges)

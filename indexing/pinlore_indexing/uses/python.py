@@ -149,21 +149,8 @@ class Python(Scopes):
         return [base.named_children[0] if base.type == "subscript" else base for base in bases]
 
     def field(self, owner: Thing, name: str) -> Thing | None:
-        file, symbol = owner.file, owner.symbol
-        assignments = []
-        for node in file.mentions(name, symbol.main.node) if symbol else ():
-            receiver, target = self.receiver(node), node.parent
-            statement = target and target.parent
-            if (
-                receiver
-                and target
-                and statement
-                and text(receiver) == "self"
-                and statement.type == "assignment"
-            ):
-                right = statement.child_by_field_name("right")
-                if is_field(statement, "left", target) and not (right and right.type == "none"):
-                    assignments.append(statement)
+        file = owner.file
+        assignments = file.once((owner.name, name), partial(self._assignments, owner, name))
         declared = [each for each in assignments if each.child_by_field_name("type")]
         found = agreed(self.held(file, each) for each in declared or assignments)
         return found if found and found.is_instance else None
@@ -176,6 +163,17 @@ class Python(Scopes):
 
     def is_bare_parameter(self, binding: Node) -> bool:
         return _is_parameter(binding) and not (binding.parent and binding.parent.child_by_field_name("type"))
+
+    def _assignments(self, owner: Thing, name: str) -> list[Node]:
+        """Each `self.name = …` in a class, except those to None."""
+        found, symbol = [], owner.symbol
+        for node in owner.file.mentions(f"self.{name}", symbol.main.node) if symbol else ():
+            statement = node.parent
+            right = statement and statement.child_by_field_name("right")
+            is_set = statement and statement.type == "assignment" and is_field(statement, "left", node)
+            if statement and is_set and not (right and right.type == "none"):
+                found.append(statement)
+        return found
 
     def _type(self, file: File, node: Node) -> Thing | None:
         self.step()

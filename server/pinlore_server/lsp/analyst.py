@@ -17,16 +17,17 @@ from pinlore_indexing.workspace import EXCLUSIONS
 from pinlore_memory import anchors
 from pinlore_memory.catalog import stamp_of
 from pinlore_memory.model import EDITOR, Anchor, Memory, Placement, Problem, split_target
+from pinlore_memory.presenting import headline
 from pinlore_memory.project import Project
 from pinlore_memory.store import Store
-from pinlore_server.lsp import diagnostics, record_files
+from pinlore_server.lsp import diagnostics, garbage, record_files
 from pinlore_server.lsp.documents import Document
 from pinlore_server.lsp.editor import Editor
 from pinlore_server.lsp.pins import MOST_SHOWN, Pins
 from pinlore_server.lsp.placing import LivePlacer
 from pinlore_server.lsp.worker import Worker
 
-LOADING, PLACING, JUDGING, POLISHING = range(4)
+LOADING, PLACING, JUDGING, POLISHING, TIDYING = range(5)
 """The stages of the work, from the most urgent."""
 
 _MOST_DAMAGED_FILES = 100
@@ -57,7 +58,10 @@ class Analyst:
         """For each open file, how its code that asks for review has changed."""
         self.refusals: dict[str, str] = {}
         """Why a draft could not be recorded, by file."""
+        self.contested: dict[str, str] = {}
+        """What speaks against a memory and has not been settled, by id."""
         self._placer = LivePlacer()
+        self._placed: dict[str, Document] = {}
         self._state: tuple[str, str] | None = None
         self._rule_memories: list[Memory] = []
         self._exceptions: list[Memory] = []
@@ -104,6 +108,11 @@ class Analyst:
         for file in files:
             self.worker.submit(("diagnose", file), partial(self._diagnose, file), rank=JUDGING)
 
+    def close(self) -> None:
+        self.worker.close()
+        for file in self._problems.keys() - self.documents.keys():
+            self._editor.publish(self._editor.uri(file), [])
+
     def _refresh(self) -> None:
         store = self.store
         store.refresh()
@@ -115,6 +124,8 @@ class Analyst:
             self._on_disk = store.placements(a for m in memories + self._rule_memories for a in m.anchors)
             self._place(Pins(memories, self._on_disk))
             self._state = state
+            self.worker.submit("set aside", garbage.set_aside, rank=TIDYING, delay=1)
+        self.contested = _contested(store)
         self._on_refresh()
         self._find_problems(with_ids=is_new)
         self.diagnose(*self.documents)  # HEAD may have moved.
@@ -123,15 +134,15 @@ class Analyst:
 
     def _adopt(self, placements: Mapping[Anchor, Placement]) -> None:
         self._on_disk, self._rules = placements, None
-        self._placer.forget_followed()
+        self._placer.forget_changed()
         self._place(self.pins.updated(placements))
 
     def _place(self, pins: Pins | None = None) -> None:
-        before, pins = self.pins, pins or self.pins
+        before, pins, documents = self.pins, pins or self.pins, self.code_documents
         try:
-            pins = self._placer.place(self.store, pins, self.code_documents)
+            pins = self._placer.place(self.store, pins, documents)
         finally:  # New memories are served even if their code cannot be followed.
-            self.pins = pins
+            self.pins, self._placed = pins, documents
         if pins is not before:
             self.diagnose(*(f for f, each in self.documents.items() if _is_affected(each, before, pins)))
             self._editor.changed(self._project.root, lenses=True)
@@ -142,15 +153,18 @@ class Analyst:
             self.differences.pop(closed.file, None)
             self._editor.publish(closed.uri, record_files.of_problems(self._problems.get(closed.file, [])))
         if closed.path and (left := tuple(self.pins.anchors_of(closed.path))):  # Unsaved edits are gone.
-            self._placer.forget_followed()
+            self._placer.forget_changed()
             self._place(self.pins.updated(anchors.resolve(self.store, [Memory(anchors=left)])))
 
     def _diagnose(self, file: str) -> None:
         if (document := self.documents.get(file)) is None:
             return
         if document.path:
+            if self._placed.get(document.path) is not document:
+                return  # It has just been edited, and its turn comes again.
             rules, pins = self._rules_in_force(), self.pins
-            findings = judge_buffer(rules, document.path, document.text)
+            at_stake = tuple(rule for rule in rules.each if not self._is_kept(rule.memory))
+            findings = judge_buffer(rules._replace(each=at_stake), document.path, document.text)
             self.judged[file] = Judged(document, findings)
             found = diagnostics.of_code(self._editor, self._project, document, pins, rules, findings)
             self.worker.submit(("compare", file), partial(self._compare, document), rank=POLISHING)
@@ -159,6 +173,12 @@ class Analyst:
             found = record_files.diagnose(self.store, document, self.buffers, known, self.refusals.get(file))
         if self.documents.get(file) is document:  # Otherwise its turn comes again.
             self._editor.publish(document.uri, found, document.version)
+        self.worker.submit("collect", garbage.collect, rank=TIDYING)
+
+    def _is_kept(self, rule: Memory) -> bool:
+        """Whether all that a rule protects is known to be intact, which spares fingerprinting it again."""
+        forbids = rule.forbid_call or rule.forbid_import or rule.forbid_pattern or rule.failed_change
+        return not forbids and bool(rule.anchors) and all(map(self._placer.is_intact, rule.anchors))
 
     def _compare(self, document: Document) -> None:
         """Each difference may need git, so each is a job of its own, and an edit waits for one at most."""
@@ -200,6 +220,22 @@ class Analyst:
         for file in (before.keys() | self._problems.keys()) - self.documents.keys():
             if before.get(file) != (problems := self._problems.get(file, [])):
                 self._editor.publish(self._editor.uri(file), record_files.of_problems(problems))
+
+
+def _contested(store: Store) -> dict[str, str]:
+    found: dict[str, str] = {}
+    disputes = store.select(
+        "m.number IN (SELECT memory FROM relations WHERE relation IN ('disputes', 'corrects'))",
+        EDITOR._replace(statuses=("candidate",), every_branch=True),
+    )
+    for each in disputes:
+        found |= dict.fromkeys(each.disputes + each.corrects, f"disputed: {headline(each.text, 200)}")
+    conflicts = store.conflicts(EDITOR)
+    sides = store.by_ids({id for conflict in conflicts for id in conflict[:2]}, EDITOR)
+    for a, b, _ in conflicts:
+        if a in sides and b in sides:
+            found |= {x: f"conflicts with {y}: {headline(sides[y].text, 200)}" for x, y in ((a, b), (b, a))}
+    return found
 
 
 def _is_affected(document: Document, before: Pins, after: Pins) -> bool:

@@ -2,7 +2,6 @@
 
 import itertools
 import logging
-import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -29,22 +28,19 @@ class Editor:
         self.encoding = types.PositionEncodingKind(server.workspace.position_encoding or "utf-16").value
         formats = self._can("text_document.hover.content_format")
         self.reads_markdown = not formats or types.MarkupKind.Markdown in formats
+        self.takes_actions = bool(self._can("text_document.code_action.code_action_literal_support"))
+        """Otherwise it takes only their commands."""
         self.command_links = isinstance(options, dict) and options.get("commandLinks") is True
         self.open_uris: dict[str, str] = {}
         """The client's spelling of each open file."""
-        self.folders: dict[str, str] = {}
+        self.folders: tuple[tuple[str, str], ...] = ()
         """Each workspace folder's real path, with the client's spelling of it."""
         self._said: set[str] = set()
         self._tokens = itertools.count(1)
 
     def uri(self, file: str) -> str:
         """In the client's own spelling, so that it does not open one file twice."""
-        if known := self.open_uris.get(file):
-            return known
-        for folder, spelled in self.folders.items():
-            if uris.is_within(file, folder):
-                return uris.uri_of(os.path.normpath(os.path.join(spelled, os.path.relpath(file, folder))))
-        return uris.uri_of(file)
+        return self.open_uris.get(file) or uris.spelled_uri(file, self.folders)
 
     def publish(self, uri: str, diagnostics: list[types.Diagnostic], version: int | None = None) -> None:
         params = types.PublishDiagnosticsParams(uri=uri, diagnostics=diagnostics, version=version)

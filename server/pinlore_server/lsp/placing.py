@@ -1,7 +1,9 @@
 """Keeping the anchors in open documents placed, at the cost of only those that an edit touched."""
 
 from collections.abc import Hashable, Mapping
+from functools import lru_cache
 
+from pinlore_indexing.fingerprints import parse_fingerprint
 from pinlore_memory import anchors
 from pinlore_memory.model import Anchor, Memory, Placement, split_target
 from pinlore_memory.store import Store
@@ -23,20 +25,27 @@ class LivePlacer:
             for anchor in wanted
             if (seen := self._known.get(anchor)) and seen[1] == _evidence(seen[0], documents, names)
         }
+        self._known = known
         if pending := tuple(wanted - known.keys()):
             buffers = {path: document.text for path, document in documents.items()}
             found = anchors.resolve(store, [Memory(anchors=pending)], buffers=buffers)
             known |= {anchor: (each, _evidence(each, documents, names)) for anchor, each in found.items()}
-        self._known = known
         return pins.updated({anchor: placement for anchor, (placement, _) in known.items()})
 
-    def forget_followed(self) -> None:
-        """After other files or HEAD have changed, only code that is in place with a fingerprint is known."""
-        self._known = {
-            anchor: seen
-            for anchor, seen in self._known.items()
-            if anchor.fingerprint and seen[0].resolved == anchor.target and not seen[0].changed
-        }
+    def is_intact(self, anchor: Anchor) -> bool:
+        """Whether its code was last seen in its place, with exactly the recorded fingerprint."""
+        seen = self._known.get(anchor)
+        is_unchanged = seen and seen[0].resolved == anchor.target and not seen[0].changed
+        return bool(is_unchanged and _is_comparable(anchor.fingerprint))
+
+    def forget_changed(self) -> None:
+        """After other files or HEAD have changed, only intact code is still known."""
+        self._known = {anchor: seen for anchor, seen in self._known.items() if self.is_intact(anchor)}
+
+
+@lru_cache(maxsize=4096)
+def _is_comparable(fingerprint: str | None) -> bool:
+    return parse_fingerprint(fingerprint) is not None
 
 
 def _evidence(placement: Placement, documents: Mapping[str, Document], names: Hashable) -> Hashable:

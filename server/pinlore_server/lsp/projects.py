@@ -14,6 +14,7 @@ from pinlore_memory import anchors, dates, records
 from pinlore_memory.catalog import stamp_of
 from pinlore_memory.model import split_target
 from pinlore_memory.project import Project
+from pinlore_memory.recall.search import Meaning
 from pinlore_memory.store import Store
 from pinlore_server.companion import Companion
 from pinlore_server.lsp import uris
@@ -28,6 +29,7 @@ _FIRST_PATIENCE = 1.0
 """Seconds from opening a project during which a hover waits for its memories."""
 _EDIT_PATIENCE = 0.1
 """Seconds from an edit during which a hover waits for the notes to follow it."""
+_MOST_SEARCHES = 4
 _LOOK_EVERY = 0.05
 _SURVEY_DELAY = 0.2
 _SURVEY_EVERY = 30.0
@@ -49,6 +51,7 @@ class OpenProject:
         self._surveyor = Worker("surveyor", editor.failed)
         self._watcher = Watcher(self._on_change)
         self._changing = threading.Lock()
+        self._searches = threading.Semaphore(_MOST_SEARCHES)
         self._patient_until = time.monotonic() + _FIRST_PATIENCE
         self._looked_at = self._surveyed_at = time.monotonic()
         self._stamps = self._take_stamps()
@@ -158,6 +161,17 @@ class OpenProject:
                 self.analyst.refresh()
                 self.settle()
 
+    @contextmanager
+    def searching(self) -> Iterator[Meaning]:
+        """Only so many searches wait for the model, so that a slow download cannot take every thread."""
+        if not self._searches.acquire(blocking=False):
+            yield self.companion.meaning
+            return
+        try:
+            yield self.companion.searcher
+        finally:
+            self._searches.release()
+
     def want_index(self) -> None:
         if not self._wants_index:
             self._wants_index = True
@@ -176,7 +190,7 @@ class OpenProject:
         if self.drafts.files:
             self.analyst.worker.submit("finish", lambda: self.drafts.finish(self.store, self.analyst.buffers))
             self.analyst.worker.wait(LOADING, 1)
-        self.analyst.worker.close()
+        self.analyst.close()
 
     def _be_patient(self) -> None:
         self._patient_until = max(self._patient_until, time.monotonic() + _EDIT_PATIENCE)
@@ -210,6 +224,8 @@ class OpenProject:
     def _on_job(self, job: str, state: str, reason: str) -> None:
         if state == "failed":
             self.editor.warn_once(f"background {job} failed. {reason}")
+        elif state == "done":
+            self.analyst.refresh()
         self.editor.changed(self.project.root)
 
     def _take_drafts(self, finished: str | None = None) -> None:
@@ -272,5 +288,6 @@ class OpenProject:
         placements = self.analyst.pins.placements.values()
         paths = {split_target(t)[0] for each in placements for t in (each.target, each.resolved) if t}
         code = [os.path.normpath(os.path.join(root, path)) for path in sorted(paths)]
+        code.insert(0, os.path.join(project.cache_dir, "symbols.db"))  # In case it is damaged or removed.
         topics = {"store": store, "drafts": [self.drafts.folder], "activity": activity, "code": code}
         self._watcher.watch({path: topic for topic, watched in topics.items() for path in watched})

@@ -15,6 +15,7 @@ from pinlore_server.lsp.diagnostics import SOURCE
 from pinlore_server.lsp.documents import Document
 
 _LINE_END = 2**16
+_RULE_KEYS = ("forbid_pattern", "forbid_call", "forbid_import", "protect", "failed_change")
 
 
 def layer_of(store: Store, file: str) -> str | None:
@@ -78,6 +79,12 @@ def _check(store: Store, document: Document, memory: Memory, buffers: Mapping[st
         yield Problem(file, next(lines, len(document.lines)), message, fatal=True)
     if memory.status not in ("active", "candidate") or memory.layer == "org":
         return
+    if memory.is_rule:
+        from pinlore_guard.rules.validation import problems
+
+        keys = (key for key in _RULE_KEYS if getattr(memory, key))
+        line = _line_of(document, next(keys, "protect") + ":")
+        yield from (Problem(file, line, message) for message in problems(store.project, memory))
     for anchor in memory.anchors:
         try:
             anchors.pin(store.project, [anchor.target], buffers=buffers)

@@ -10,7 +10,7 @@ from lsprotocol.types import CompletionItemKind as Kind
 
 from pinlore_indexing.symbols import Span
 from pinlore_indexing.workspace import Workspace
-from pinlore_memory import fields, presenting, records
+from pinlore_memory import anchors, fields, presenting, records
 from pinlore_memory.model import EDITOR, RELATIONS
 from pinlore_server.lsp import record_files
 from pinlore_server.lsp.documents import START, Document
@@ -68,8 +68,8 @@ def definition(owner: OpenProject, document: Document, position: types.Position)
     if others := owner.store.by_ids(related, EDITOR._replace(statuses=fields.CHOICES["status"])).values():
         return [types.Location(uri=owner.editor.uri(other.file), range=START) for other in others]
     here = [a for a in memory.anchors if a.target in words] or [a for a in memory.anchors if a.target in line]
-    shapes = Shapes(owner, [memory])
-    targets = (shapes.placements[anchor].resolved for anchor in here or memory.anchors)
+    placements = anchors.resolve(owner.store, [memory], buffers=owner.analyst.buffers)
+    shapes, targets = Shapes(owner), (placements[anchor].resolved for anchor in here or memory.anchors)
     return [location for target in targets if target and (location := shapes.locate(target))]
 
 

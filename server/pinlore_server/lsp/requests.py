@@ -3,6 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Callable
+from itertools import chain, islice
 from typing import Any
 
 from lsprotocol import types
@@ -46,7 +47,8 @@ def memories(owner: OpenProject, given: Arguments) -> list[Json]:
 def search(owner: OpenProject, given: Arguments) -> Json:
     limit = max(1, min(given.get("limit", int) or 20, MOST_HITS))
     started = time.monotonic()
-    found = recall(owner.store, given.need("query", str), limit, EDITOR, owner.companion.searcher)
+    with owner.searching() as meaning:
+        found = recall(owner.store, given.need("query", str), limit, EDITOR, meaning, eager=True)
     milliseconds = round(1000 * (time.monotonic() - started), 1)
     owner.project.audit.append("recall", door="lsp", ms=milliseconds, found=len(found.hits))
     shapes = Shapes(owner)
@@ -188,10 +190,10 @@ def status(owner: OpenProject) -> Json:
 def symbols(owner: OpenProject, query: str) -> list[types.SymbolInformation]:
     """Asked at every keystroke in a symbol picker, so by keyword: the model is not loaded for this."""
     store = owner.store
-    found = recall(store, query, MOST_HITS, EDITOR).memories
+    found = recall(store, query, MOST_HITS, EDITOR, eager=True).memories
     if words := query.casefold().split():  # The last word may be half typed.
-        typed = (m for m in owner.analyst.pins.memories if _mentions(m, words))
-        found += [memory for memory, _ in zip(typed, range(MOST_HITS), strict=False)]
+        known = chain(owner.analyst.pins.memories, store.select("NOT m.anchored", EDITOR, org=False))
+        found += islice((memory for memory in known if _mentions(memory, words)), MOST_HITS)
     else:
         found = store.select(
             f"m.number IN (SELECT number FROM memories LIMIT {MOST_HITS})", EDITOR, org=False

@@ -26,7 +26,7 @@ from pinlore_server.lsp.arguments import Arguments, BadArgument
 from pinlore_server.lsp.editor import Editor
 from pinlore_server.lsp.workspace import Workspace
 
-_POOL = 4
+_POOL = 8
 _SWITCH_SECONDS = 0.0005
 """How long background work may keep the interpreter from a hover."""
 
@@ -159,9 +159,10 @@ class Server(LanguageServer):
             return record_help.explain(document, params.position)
         return hovers.hover(owner, document, params.position)
 
-    def _code_actions(self, params: types.CodeActionParams) -> list[types.CodeAction]:
+    def _code_actions(self, params: types.CodeActionParams) -> list[types.CodeAction | types.Command]:
         found = self.files.readable(params.text_document.uri)
-        return actions.code_actions(*found, params.range, params.context) if found else []
+        offered = actions.code_actions(*found, params.range, params.context) if found else []
+        return [each if self.files.editor.takes_actions else each.command or each for each in offered]
 
     def _code_lenses(self, params: types.CodeLensParams) -> list[types.CodeLens]:
         found = self.files.readable(params.text_document.uri)

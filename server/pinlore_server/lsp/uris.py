@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import lru_cache
 from urllib.parse import quote, unquote, urlsplit
 
 _DRIVE = re.compile(r"/?([a-zA-Z]):(?=[/\\]|$)")
@@ -32,6 +33,15 @@ def spelled_file(uri: str) -> str | None:
 def uri_of(file: str) -> str:
     path = quote(file.replace(os.sep, "/"), safe="/:", errors="surrogateescape")
     return f"file:{path}" if path.startswith("//") else f"file:///{path.removeprefix('/')}"
+
+
+@lru_cache(maxsize=4096)
+def spelled_uri(file: str, folders: tuple[tuple[str, str], ...]) -> str:
+    """A file's URI through the first folder that holds it. Each is its real path and the client's."""
+    for folder, spelled in folders:
+        if is_within(file, folder):
+            return uri_of(os.path.normpath(os.path.join(spelled, os.path.relpath(file, folder))))
+    return uri_of(file)
 
 
 def is_within(file: str, folder: str) -> bool:

@@ -27,13 +27,13 @@ class Workspace:
 
     def add_folder(self, uri: str) -> None:
         if (folder := uris.file_of(uri)) and (spelled := uris.spelled_file(uri)):
-            self.editor.folders = self.editor.folders | {folder: spelled}
-            self._folders[folder] = self._open(Project.find(folder))
+            self.editor.folders += ((folder, spelled),)
+            self._folders[spelled] = self._open(Project.find(folder))
 
     def remove_folder(self, uri: str) -> None:
-        folder = uris.file_of(uri)
-        self.editor.folders = {name: each for name, each in self.editor.folders.items() if name != folder}
-        self._folders.pop(folder or "", None)
+        spelled = uris.spelled_file(uri)
+        self.editor.folders = tuple(each for each in self.editor.folders if each[1] != spelled)
+        self._folders.pop(spelled or "", None)
         self._close_unused()
 
     def open(self, uri: str, text: str, version: int) -> None:
