@@ -241,3 +241,12 @@ def test_a_host_on_claude_codes_hooks_is_answered_unless_it_has_its_own(shop, ho
     shop.cli("install", client_of(host))
     assert send("claude-code", event) == ({}, "")
     assert send("claude-code", payload("claude-code", shop.root, "Bash", {"command": "npm install"}))[0] != {}
+
+
+def test_a_prompts_context_waits_where_it_would_be_dropped(shop):
+    shop.add("Totals leave out shipping", f"{FILE}::Cart.total")
+    after = payload("cursor", shop.root, "Shell", {"command": "ls"}, "after")
+    prompt = after | {"hook_event_name": "beforeSubmitPrompt", "prompt": "Speed up Cart.total"}
+    assert send("cursor", prompt) == ({}, "")
+    assert "Totals leave out shipping" in send("cursor", after)[0]["additional_context"]
+    assert send("cursor", after) == ({}, "")

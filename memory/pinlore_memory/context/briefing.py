@@ -1,6 +1,8 @@
 """Turning what bears on a moment into one framed text, within a budget."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -14,7 +16,8 @@ from pinlore_memory.store import Store
 if TYPE_CHECKING:
     from pinlore_memory.recall.search import Meaning
 
-_BATCH = 16
+_BATCH = 12
+_MOST_OPPOSED = 2
 _MOST_READ = 2000
 _RECALLED = 3
 _HANDOFF_SHARE = 0.4
@@ -62,7 +65,10 @@ class Briefing:
         self._tokens, self._largest = tokens, largest
         self._seen = {} if seen is None else seen
         self._client, self._buffers, self._follow = client, buffers, follow
-        self._picks: list[Pick] = []
+        self.picks: list[Pick] = []
+        """What is covered so far."""
+        self._items: dict[str, str] = {}
+        """By id. Empty for a memory that the agent need not be told."""
         self._known: dict[str, Memory] = {}
         self._placements: dict[Anchor, Placement] = {}
         self._notices: tuple[str, ...] = ()
@@ -71,11 +77,11 @@ class Briefing:
 
     def cover_start(self) -> None:
         self._starts = True
-        self._picks += selection.project_wide(self._store)
+        self.picks += selection.project_wide(self._store)
 
     def cover_code(self, focuses: Sequence[Focus]) -> None:
         if picks := selection.pinned(self._store, focuses):
-            self._picks += picks
+            self.picks += picks
             self._arguments += [focus.path for focus in focuses]
 
     def cover_prompt(self, prompt: str, meaning: "Meaning | None" = None) -> None:
@@ -103,7 +109,7 @@ class Briefing:
         room = min(tokens * 7 // 2, self._largest) - framing.size_of(framing.framed([""]))
         before, after, handoff = self._opening(tokens, room) if self._starts else ([], [], [])
         room -= _size(before + after)
-        wanted = [id for id, revision in dict(self._picks).items() if self._seen.get(id) != revision]
+        wanted = [id for id, revision in dict(self.picks).items() if self._seen.get(id) != revision]
         items, missed = self._fill(wanted, room)
         if missed:
             how = self._how_to_get_more()
@@ -117,7 +123,7 @@ class Briefing:
     def _cover(self, memories: Iterable[Memory]) -> None:
         given = {memory.id: memory for memory in memories}
         self._known |= given
-        self._picks += selection.picks_of(given.values())
+        self.picks += [(id, memory.revision) for id, memory in given.items()]
 
     def _opening(self, tokens: int, room: int) -> tuple[list[str], list[str], list[Memory]]:
         """The overview, which comes before the rules, and the handoff, which comes after."""
@@ -138,54 +144,66 @@ class Briefing:
         """The items that fit, by id, and the ids that do not. A lesser one never takes a greater's place."""
         items: dict[str, str] = {}
         settled, left = set(), room
-        for id, group in self._groups(ids):
-            fresh = {each: item for each, item in group.items() if each not in items}
-            if (size := _size(fresh.values())) <= left:
-                items |= fresh
+        for index, id in enumerate(ids[:_MOST_READ]):
+            sides = self._sides(id)
+            if any(side not in self._items for side in sides):
+                self._write_items(
+                    [side for each in ids[index : index + _BATCH] for side in self._sides(each)]
+                )
+            group = {
+                s: self._items[s] for s in sides if self._items[id] and self._items[s] and s not in items
+            }
+            if (size := _size(group.values())) <= left:
+                items |= group
                 settled.add(id)
                 left -= size
             elif size <= room:  # One that could never fit must not hold up the rest.
                 break
         return items, [id for id in ids if id not in settled and id not in items]
 
-    def _groups(self, ids: list[str]) -> Iterator[tuple[str, dict[str, str]]]:
-        """For each id, its item and those that must go with it; none if the agent needs no telling."""
-        conflicts = self._store.conflicts(ASSISTANT) if ids else []
-        opposed: dict[str, list[str]] = {}
-        for a, b, _ in conflicts:
-            opposed.setdefault(a, []).append(b)
-            opposed.setdefault(b, []).append(a)
-        for start in range(0, min(len(ids), _MOST_READ), _BATCH):
-            batch = ids[start : start + _BATCH]
-            items = self._items(
-                [*batch, *(other for id in batch for other in opposed.get(id, ())[:2])], opposed
-            )
-            for id in batch:
-                sides = [id, *opposed.get(id, ())[:2]] if id in items else []
-                yield id, {side: items[side] for side in sides if side in items}
+    def _sides(self, id: str) -> list[str]:
+        """A memory, and those that must be shown with it because they say otherwise."""
+        return [id, *self._opposed.get(id, ())[:_MOST_OPPOSED]]
 
-    def _items(self, ids: list[str], opposed: dict[str, list[str]]) -> dict[str, str]:
-        from pinlore_memory import anchors
-
+    def _write_items(self, ids: list[str]) -> None:
         store = self._store
         if unread := [id for id in ids if id not in self._known]:
             self._known |= store.by_ids(unread, ASSISTANT)
-        memories = [self._known[id] for id in ids if id in self._known]
-        memories = [memory for memory in memories if self._seen.get(memory.id) != memory.revision]
-        if self._client:
-            from pinlore_memory.importing.loaded import already_loaded
+        memories = self._news([self._known[id] for id in ids if id in self._known])
+        if any(memory.anchors for memory in memories):
+            from pinlore_memory import anchors
 
-            # Its own rule file would not tell it that another memory says otherwise.
-            loaded = already_loaded(store.project.root, self._client, memories) - opposed.keys()
-            memories = [memory for memory in memories if memory.id not in loaded]
-        if unplaced := [m for m in memories if any(anchor not in self._placements for anchor in m.anchors)]:
-            self._placements |= anchors.resolve(store, unplaced, buffers=self._buffers, follow=self._follow)
+            self._placements |= anchors.resolve(store, memories, buffers=self._buffers, follow=self._follow)
         disputed = store.disputed(ids)
-        return {m.id: framing.item(m, self._placements, self._marks(m, opposed, disputed)) for m in memories}
+        self._items |= dict.fromkeys(ids, "")
+        self._items |= {m.id: framing.item(m, self._placements, self._marks(m, disputed)) for m in memories}
 
-    def _marks(self, memory: Memory, opposed: dict[str, list[str]], disputed: set[str]) -> list[str]:
+    def _news(self, memories: list[Memory]) -> list[Memory]:
+        """Those that the agent has neither been given nor loads from its own rule files."""
+        root = self._store.project.root
+        memories = [memory for memory in memories if self._seen.get(memory.id) != memory.revision]
+        may_be_loaded = any(m.imported_from for m in memories) or os.path.exists(
+            os.path.join(root, "AGENTS.md")
+        )
+        if not (self._client and may_be_loaded):
+            return memories
+        from pinlore_memory.importing.loaded import already_loaded
+
+        # Its own rule file would not tell it that another memory says otherwise.
+        loaded = already_loaded(root, self._client, memories) - self._opposed.keys()
+        return [memory for memory in memories if memory.id not in loaded]
+
+    @cached_property
+    def _opposed(self) -> dict[str, list[str]]:
+        opposed: dict[str, list[str]] = {}
+        for a, b, _ in self._store.conflicts(ASSISTANT):
+            opposed.setdefault(a, []).append(b)
+            opposed.setdefault(b, []).append(a)
+        return opposed
+
+    def _marks(self, memory: Memory, disputed: set[str]) -> list[str]:
         marks = []
-        if others := opposed.get(memory.id):
+        if others := self._opposed.get(memory.id):
             marks.append(f"CONFLICTS with {', '.join(others[:3])}; no person has settled which holds")
         if memory.id in disputed:
             marks.append("DISPUTED; awaiting review")

@@ -5,11 +5,10 @@ A file can have thousands, of which a dozen fit. So they are ranked in SQL and r
 
 import json
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from pinlore_indexing import globs
 from pinlore_memory.context.focus import Focus
-from pinlore_memory.model import ASSISTANT, Memory
+from pinlore_memory.model import ASSISTANT
 from pinlore_memory.store import Store
 
 _MOST_FROM_AN_ORG = 200
@@ -21,18 +20,13 @@ _ORDER = """
     + CASE m.kind WHEN 'security' THEN 0 WHEN 'constraint' THEN 1 WHEN 'pitfall' THEN 2
         WHEN 'convention' THEN 3 WHEN 'decision' THEN 4 ELSE 5 END * 10
     + CASE m.layer WHEN 'org' THEN 0 WHEN 'project' THEN 1 ELSE 2 END
-    - 40 * coalesce(json_extract(m.data, '$.importance'), 0.5)
+    - 40 * CASE WHEN instr(m.data, '"importance":') THEN coalesce(json_extract(m.data, '$.importance'), 0.5)
+        ELSE 0.5 END
 """
 _AMONG = "IN (SELECT value FROM json_each(:{}))"
 
-
-class Pick(NamedTuple):
-    id: str
-    revision: str
-
-
-def picks_of(memories: Iterable[Memory]) -> list[Pick]:
-    return [Pick(memory.id, memory.revision) for memory in memories]
+Pick = tuple[str, str]
+"""A memory's id and revision."""
 
 
 def project_wide(store: Store) -> list[Pick]:
@@ -120,4 +114,4 @@ def _rows(
 
 
 def _ranked(rows: list[tuple[float, str, str]]) -> list[Pick]:
-    return [Pick(id, revision) for _, id, revision in sorted(set(rows))]
+    return [row[1:] for row in sorted(rows)]

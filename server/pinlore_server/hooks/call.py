@@ -10,7 +10,7 @@ from pinlore_memory.project import Project
 from pinlore_memory.store import Store
 from pinlore_server.hooks.events import CLIENTS, Answer, BadEvent, Event, Host, Json
 from pinlore_server.hooks.firing import mark_fired
-from pinlore_server.hooks.handling import Handler
+from pinlore_server.hooks.handler import Handler
 from pinlore_server.hooks.hosts.choosing import has_own_hooks, host_for
 from pinlore_server.hooks.ledger import digest
 
@@ -85,11 +85,10 @@ class Call:
         if host.client != self.client and has_own_hooks(host.client, project.root):
             return
         self._project = project
-        is_tool = event.moment in ("before", "after")
-        if is_tool and not event.actions:
+        if event.tool and not event.actions:
             return
         store = Store(project, quick=event.moment not in ("start", "prompt"), wait=_SECONDS_FOR_A_LOCK)
-        handler = self._handler = Handler(store, host, event, self._answer)
+        handler = self._handler = _handler_for(event)(store, host, event, self._answer)
         try:
             getattr(handler, event.moment)()
             handler.notices[:0] = store.warnings + _unreadable(store)
@@ -121,6 +120,16 @@ class Call:
             told |= {digest(text): True for text in new}
             if new:
                 self._answer.warning = "Pinlore: " + " ".join(headline(text, 300) for text in new[:3])
+
+
+def _handler_for(event: Event) -> type[Handler]:
+    if event.moment in ("before", "after"):
+        from pinlore_server.hooks.tool_calls import ToolCall
+
+        return ToolCall
+    from pinlore_server.hooks.turns import Turn
+
+    return Turn
 
 
 def _payload(data: bytes) -> Json:

@@ -36,6 +36,10 @@ class Ledger:
         """The revision of each memory that an agent has been given, to be changed in place."""
         return self._section(f"seen {agent}")
 
+    def owed(self, agent: str) -> dict[str, Any]:
+        """What an agent is to be given at the next moment at which its host listens."""
+        return self._section(f"owed {agent}")
+
     @property
     def calls(self) -> dict[str, Any]:
         """What was learnt before each tool call that is under way."""

@@ -37,7 +37,7 @@ class Cursor(Host):
             self.can_ask = True
             read_call(event, "Shell", payload)
         elif event.moment in ("before", "after"):
-            read_call(event, text_at(payload, "tool_name"), payload.get("tool_input"))
+            read_call(event, text_at(payload, "tool_name") or "unnamed", payload.get("tool_input"))
         if event.moment == "after":
             event.ok, event.text = _outcome(payload)
         return event
