@@ -105,6 +105,14 @@ def test_the_budget_takes_rules_first_and_says_how_to_get_the_rest(shop):
     assert shop.cli(*command.split(), "--json").json["left_out"] == 0
 
 
+@pytest.mark.parametrize("tokens", range(30, 200, 13))
+def test_a_small_budget_holds_too(shop, tokens):
+    for n in range(8):
+        shop.write(f".pinlore/memories/{n}.md", f"---\nanchors: [{FILE}]\n---\nNote {n}.")
+    found = context(shop, FILE, tokens=tokens)
+    assert found.tokens <= tokens and f"{8 - len(found.memories)} more left out" in found.text
+
+
 def test_prohibitions_outlast_the_budget_and_give_way_only_to_the_host(shop):
     prohibited = tuple(f"Do not touch table {n}, {'really ' * 20}" for n in range(30))
     handoffs.save(

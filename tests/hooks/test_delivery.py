@@ -225,3 +225,11 @@ def test_withholding_is_stable_recorded_and_spares_the_gate(shop, rule):
     assert 3 < sum(given.values()) < 13
     entries = [entry for entry in shop.project.audit.read() if entry["event"] == "hook"]
     assert all(entry["withheld"] != given[entry["session"]] for entry in entries)
+
+
+def test_much_advice_stays_below_the_hosts_limit(shop, assistant):
+    for n in range(9):
+        shop.add(f"Advice {n}: {'別の方法を使う。' * 50}", forbid_command="npm")
+    shop.add(ON_TOTAL, FILE)
+    text = assistant.shell(f"npm test < {FILE}")
+    assert "has advice" in text and len(text.encode()) <= 9000

@@ -21,7 +21,7 @@ _MOST_OPPOSED = 2
 _MOST_READ = 2000
 _RECALLED = 3
 _HANDOFF_SHARE = 0.4
-_ROOM_FOR_THE_NOTICE = 190
+_ROOM_FOR_THE_NOTICE = 150
 """Bytes, besides the command that it quotes."""
 
 
@@ -114,6 +114,8 @@ class Briefing:
         if missed:
             how = self._how_to_get_more()
             items, missed = self._fill(wanted, room - _ROOM_FOR_THE_NOTICE - framing.size_of(how))
+            if not (before or items or after) and room < _ROOM_FOR_THE_NOTICE + framing.size_of(how):
+                return Context(framing.left_out(len(missed), (), how), (), len(missed), notices=self._notices)
             after.append(framing.left_out(len(missed), missed, how))
         memories = (*(self._known[id] for id in items), *handoff)
         self._seen.update((memory.id, memory.revision) for memory in memories)

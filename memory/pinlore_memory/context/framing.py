@@ -72,10 +72,9 @@ def quoted(text: str) -> str:
 
 
 def left_out(count: int, ids: Sequence[str], how: str) -> str:
-    named = ", ".join(_field(id)[:20] for id in ids[:_MOST_NAMED]) + ", …" * (
-        count > min(len(ids), _MOST_NAMED)
-    )
-    return f"{count} more left out ({named}). To get them: {_inert(' '.join(how.split()))}."
+    """Names the first few of the ids."""
+    named = ", ".join(_field(id)[:20] for id in ids[:_MOST_NAMED]) + ", …" * (count > _MOST_NAMED)
+    return f"{count} more left out{f' ({named})' if ids else ''}. To get them: {_inert(how)}."
 
 
 def _field(text: str) -> str:

@@ -65,6 +65,12 @@ class Handler:
             self.answer.context = "\n\n".join(filter(None, (self.answer.context, context.text)))
             self.audited |= {"delivered": [m.id for m in context.memories], "tokens": context.tokens}
 
+    def pass_on(self, said: str) -> None:
+        """What the gate says, less any lines that would take it over the host's limit."""
+        data = said.encode(errors="replace")
+        is_long = len(data) > self.host.largest
+        self.answer.context = data[: self.host.largest].rpartition(b"\n")[0].decode() if is_long else said
+
     def journal(self, name: str, **fields: object) -> None:
         event, store = self.event, self.store
         common = {"session": event.session, "client": self.host.client, "branch": store.branch}

@@ -67,7 +67,7 @@ class ToolCall(Handler):
             from pinlore_server.hooks import advice
 
             return notes | {"advice": advice.put_by(verdict)}
-        self.answer.context = verdict.text()
+        self.pass_on(verdict.text())
         if briefing := self.briefing():
             briefing.cover_code(self._focuses(notes))
             self.give(briefing)
@@ -89,7 +89,7 @@ class ToolCall(Handler):
             from pinlore_server.hooks import advice
 
             said = f"{advice.recovered(self.store, notes['advice'])}\n\n{breaches}".rstrip()
-        self.answer.context = said
+        self.pass_on(said)
         self.audited |= {"overridden": notes.get("asked"), "breaches": breaches.count("\n- ") or None}
 
     def _journal_command(self, command: str, *, shows_files: bool) -> bool:
