@@ -181,6 +181,8 @@ class _Walk:
                 continue  # Not a name, but what a syntax error made of something else.
             kind = _kind(role, name, node, name_node, scope)
             if kind == "variable" and not self._is_worth_naming(node, name, value):
+                if value and self._mentions(value, (b"(", b"=>")):  # As in `{ methods: { save() {} } }`.
+                    self._search_members(role, itself, bodies, f"{scope.prefix}{name}.", scope, depth)
                 continue
             # What is assigned to `module.exports` is the file's own.
             is_exports = name == "exports" and kind == "variable" and bool(value)
@@ -208,8 +210,7 @@ class _Walk:
     ) -> None:
         if role == "function":
             for body in bodies:
-                start, end = body.byte_range
-                if any(self.source.find(word, start, end) >= 0 for word in self.language.nested):
+                if self._mentions(body, self.language.nested):
                     self.search(body, _Scope(prefix, "", local=True), depth)
             return
         owner = "trait impl" if node.type == "impl_item" and node.child_by_field_name("trait") else node.type
@@ -220,6 +221,9 @@ class _Walk:
         for body in bodies:
             if role != "value" or body.type in _TABLE_VALUES:
                 self.search(body, _Scope(prefix, owner, scope.local), depth)
+
+    def _mentions(self, node: Node, words: tuple[bytes, ...]) -> bool:
+        return any(self.source.find(word, *node.byte_range) >= 0 for word in words)
 
     def _rebind(self, statement: Node, scope: _Scope) -> None:
         """An import, `del` or `+=` that replaces a symbol is one more definition of it."""

@@ -1,12 +1,11 @@
 """Pinning memories to code, and finding that code again.
 
-Hooks import this module, so whatever needs git or the symbol index is imported when it is needed.
+Hooks import this module, so whatever needs git or a parser is imported when it is needed.
 """
 
 from collections.abc import Iterable, Mapping
 
 from pinlore_indexing.errors import Refusal
-from pinlore_indexing.sources import Sources
 from pinlore_memory.model import Anchor, Memory, Placement
 from pinlore_memory.project import Project
 from pinlore_memory.store import Store
@@ -61,6 +60,7 @@ def difference(
     """A unified diff from the code as last confirmed to the code now; None without a baseline or a change."""
     from difflib import unified_diff
 
+    from pinlore_indexing.sources import Sources
     from pinlore_memory.anchoring.baselines import code_of
 
     before = baseline_text(project, anchor) if placement.changed else None

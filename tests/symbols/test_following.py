@@ -1,6 +1,7 @@
 """Anchors through refactorings and through git."""
 
 import shutil
+import sys
 
 import pytest
 
@@ -268,6 +269,14 @@ def test_two_equal_candidates_are_suggested_and_neither_chosen(repo):
     assert (found.resolved, set(found.suggestions)) == (None, {"card.py::by_card", "bank.py::by_bank"})
 
 
+def test_suggestions_keep_up_with_later_moves(shop, note):
+    shop.replace("shop/billing.py", FUNCTION, "")
+    shop.write("a.py", FUNCTION.replace("charge", "by_card") + FUNCTION.replace("charge", "by_bank"))
+    shop.commit()
+    shop.git("mv", "a.py", "b.py")
+    assert set(placement(shop, note).suggestions) == {"b.py::by_card", "b.py::by_bank"}
+
+
 def test_a_successor_with_a_better_claimant_is_not_shared(repo):
     refund = FUNCTION.replace("charge", "refund").replace("capture", "release")
     found = follow(repo, "a.py::charge", {"a.py": FUNCTION + refund}, {"b.py": refund})
@@ -401,5 +410,5 @@ def test_a_saved_placement_is_reused_without_parsing(shop, note, monkeypatch):
     monkeypatch.setattr("pinlore_indexing.workspace._CLOCK_GRAIN", 0)
     move_and_rename(shop)
     assert placed(shop, note) == (MOVED, "edited")
-    monkeypatch.setattr("pinlore_indexing.sources.outline", None)
+    monkeypatch.setitem(sys.modules, "pinlore_indexing.sources", None)
     assert placed(shop, note) == (MOVED, "edited")

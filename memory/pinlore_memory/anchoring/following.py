@@ -33,7 +33,7 @@ class Follower:
         self._sources, self._baselines, self._history = sources, baselines, baselines.history
         self._comparisons = Comparisons(self._history, sources)
         self._searcher = Searcher(project, sources, self._comparisons)
-        self._leads_to_head = cache(self._history.leads_to_head)
+        self.leads_to_head = cache(self._history.leads_to_head)
 
     @cached_property
     def state(self) -> str:
@@ -70,7 +70,7 @@ class Follower:
 
     def trace_again(self, anchor: Anchor, lost_at: str, suggestions: tuple[str, ...]) -> Trace | None:
         """Search only what has come since a commit that lacked the code. None if HEAD is not after it."""
-        if self._history.head and self._leads_to_head(lost_at) and not self._has(lost_at, anchor.target):
+        if self._history.head and self.leads_to_head(lost_at) and not self._has(lost_at, anchor.target):
             return self._finish(self._searcher.among_new(anchor, lost_at), suggestions)
         return None
 
@@ -168,7 +168,11 @@ class Follower:
         if trace.successor:
             return trace
         offered = dict.fromkeys(more[:2] + trace.suggestions + more)
-        return Trace(None, tuple(filter(self._exists, offered))[:3])
+        # What was a candidate at the time may have moved on since.
+        current = (
+            each if self._exists(each) else self._along_history(Anchor(each))[0].successor for each in offered
+        )
+        return Trace(None, tuple(dict.fromkeys(filter(None, current)))[:3])
 
     def _has(self, commit: str | None, target: str) -> bool:
         path, name = split_target(target)

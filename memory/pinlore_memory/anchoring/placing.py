@@ -1,17 +1,18 @@
 """Placing anchors: where the code is, whether it changed, and whether a saved answer still holds."""
 
+import os
 from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from pinlore_indexing import globs
-from pinlore_indexing.fingerprints import Fingerprint, parse_fingerprint
-from pinlore_indexing.sources import Sources
 from pinlore_indexing.workspace import Workspace
 from pinlore_memory.model import Anchor, Placement, split_target
 from pinlore_memory.store import Store
 
 if TYPE_CHECKING:
+    from pinlore_indexing.fingerprints import Fingerprint
+    from pinlore_indexing.sources import Sources
     from pinlore_memory.anchoring.baselines import Baselines
     from pinlore_memory.anchoring.following import Follower
 
@@ -32,10 +33,8 @@ class Placer:
     ) -> None:
         self.store, self.project = store, store.project
         self.follow, self.guarded = follow, guarded
-        read = Workspace(self.project.root).read
-        self.sources = Sources(
-            self.project.root, {path: text for path, text in buffers.items() if text != read(path)}
-        )
+        self.workspace = Workspace(self.project.root)
+        self.unsaved = {path: text for path, text in buffers.items() if text != self.workspace.read(path)}
         self._stamps: dict[str, str | None] = {}
         self._unsure: set[Anchor] = set()
 
@@ -67,10 +66,12 @@ class Placer:
         """The anchor placed on `target`, or None if there is no such code."""
         path, name = split_target(target)
         stamp = self._stamp(anchor, target)  # Before reading: a later write must not hide behind it.
-        if not name and not self.sources.is_file(path):
+        if not name and path not in self.unsaved and self.workspace.stamp(path) == "":
             # `app/[id]/page.tsx` looks like a glob, but was pinned with a file's fingerprint.
             was_file = bool(anchor.fingerprint) and not str(anchor.fingerprint).startswith("files.")
-            exists = self.sources.is_folder(path) or (globs.is_glob(path) and not was_file)
+            exists = os.path.isdir(os.path.join(self.project.root, path)) or (
+                globs.is_glob(path) and not was_file
+            )
             return Placement(anchor.target, target) if exists else None
         now, parsed = self.sources.fingerprint(path, name), self.sources.outline(path) if name else None
         if now is None:
@@ -83,7 +84,9 @@ class Placer:
             staleness = "edited"  # Whatever it becomes, it is too early to ask for a review.
         return Placement(anchor.target, target, staleness != "fresh", staleness, stamp=stamp)
 
-    def _staleness(self, anchor: Anchor, now: Fingerprint, *, is_symbol: bool) -> str:
+    def _staleness(self, anchor: Anchor, now: "Fingerprint", *, is_symbol: bool) -> str:
+        from pinlore_indexing.fingerprints import parse_fingerprint
+
         before = parse_fingerprint(anchor.fingerprint)
         if before is None or before.scheme != now.scheme:
             if not self.follow:
@@ -107,10 +110,11 @@ class Placer:
         return bool(parsed and symbol and looks_like_shim(parsed, symbol))
 
     def _where_it_was(self, anchor: Anchor, saved: Placement | None) -> Placement | None:
-        """Code that was followed stays followed while it is edited in its new place."""
+        """Code that was followed stays followed while it is edited and committed in its new place."""
         if saved is None or saved.resolved in (None, anchor.target):
             return None
-        if self.follow and not saved.stamp.startswith(self._head + " "):
+        found_at = saved.stamp.partition(" ")[0]
+        if self.follow and found_at != self._head and not self._follower.leads_to_head(found_at):
             return None
         return self._at(anchor, saved.resolved or "")
 
@@ -153,15 +157,14 @@ class Placer:
         """What the placement depends on: its files, and HEAD unless it is in place with a fingerprint."""
         paths = dict.fromkeys((anchor.path, split_target(resolved or anchor.target)[0]))
         for path in paths.keys() - self._stamps.keys():
-            self._stamps[path] = self.sources.workspace.stamp(path)
+            self._stamps[path] = self.workspace.stamp(path)
         files = ",".join(_PROVISIONAL if (stamp := self._stamps[path]) is None else stamp for path in paths)
         return f"{'' if resolved == anchor.target and anchor.fingerprint else self._head} {files}"
 
     def _is_unsaved(self, anchor: Anchor, placement: Placement) -> bool:
-        unsaved = self.sources.buffers
         if placement.resolved is None:
-            return bool(unsaved)
-        return anchor.path in unsaved or split_target(placement.resolved)[0] in unsaved
+            return bool(self.unsaved)
+        return anchor.path in self.unsaved or split_target(placement.resolved)[0] in self.unsaved
 
     def _save(self, placements: dict[Anchor, Placement], saved: Mapping[Anchor, Placement]) -> None:
         self.store.save_placements(
@@ -174,6 +177,13 @@ class Placer:
                 and not self._is_unsaved(anchor, placement)
             }
         )
+
+    @cached_property
+    def sources(self) -> "Sources":
+        """Imported late: while saved placements hold, a hook need not load a parser."""
+        from pinlore_indexing.sources import Sources
+
+        return Sources(self.project.root, self.unsaved)
 
     @cached_property
     def _head(self) -> str:

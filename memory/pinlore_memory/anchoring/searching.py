@@ -39,9 +39,8 @@ class Searcher:
             return self._among_files(anchor, self._sources.workspace.files())
         names = [name for name in anchor.symbol.split(".") if not is_conventional(name)]
         holders = [found.path for name in names for found in self._index.named(name)]
-        paths = [anchor.path, *_nearest(anchor, holders)] + _nearest(
-            anchor, [*self._index.files(), *self._sources.buffers]
-        )
+        nearby = _nearest(anchor, [*self._index.files(), *self._sources.buffers])
+        paths = [anchor.path, *_nearest(anchor, holders), *nearby]
         trace = _trace(anchor, [each for path in dict.fromkeys(paths) for each in self._symbols_in(path)])
         return trace if trace.successor else Trace(None, (*trace.suggestions, *self._namesakes(anchor)))
 
