@@ -250,3 +250,14 @@ def test_a_prompts_context_waits_where_it_would_be_dropped(shop):
     assert send("cursor", prompt) == ({}, "")
     assert "Totals leave out shipping" in send("cursor", after)[0]["additional_context"]
     assert send("cursor", after) == ({}, "")
+
+
+@pytest.mark.parametrize(
+    ("call", "code", "ok"), [("call_14", 3, False), ("call_14", 0, True), ("call_1", 0, None)]
+)
+def test_codexs_exit_code_is_in_its_transcript(tmp_path, call, code, ok):
+    item = {"type": "CommandExecution", "id": call, "exit_code": code}
+    transcript = tmp_path / "rollout.jsonl"
+    transcript.write_text("{}\n" + json.dumps({"payload": {"item": item}}, separators=(",", ":")) + "\n{}\n")
+    event = captured("codex")["PostToolUse.Bash-failed"] | {"transcript_path": str(transcript)}
+    assert host_for("codex", event).read(event).ok is ok

@@ -69,6 +69,8 @@ def test_a_whole_task(kind, project, tmp_path):
         project.project, kind.client
     ).keys()
     assert not [entry for entry in project.project.audit.read() if "failure" in entry]
+    commands = {entry.get("command"): entry.get("ok") for entry in project.project.journal.read()}
+    assert commands["sh check.sh"] is False
     assert "Cart.total" in project.cli("handoff").out
 
 

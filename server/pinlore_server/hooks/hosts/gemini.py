@@ -1,9 +1,8 @@
 """Gemini CLI."""
 
-import os
-
 from pinlore_server.hooks.events import Answer, Event, Json, all_text, exit_code, text_at
 from pinlore_server.hooks.hosts.claude_code import ClaudeCode
+from pinlore_server.hooks.hosts.transcripts import tail
 
 _SUMMARY = b'"text":"<state_snapshot>'
 _MOST_READ = 8 * 2**20
@@ -60,12 +59,5 @@ class Gemini(ClaudeCode):
         return reply
 
     def has_compacted(self, transcript: str, offset: int) -> tuple[bool, int]:
-        if not os.path.isfile(transcript):
-            return False, offset
-        try:
-            with open(transcript, "rb") as file:
-                size = os.fstat(file.fileno()).st_size
-                file.seek(max(offset if offset <= size else 0, size - _MOST_READ))
-                return _SUMMARY in file.read(_MOST_READ), size
-        except OSError:
-            return False, offset
+        data, end = tail(transcript, offset, _MOST_READ)
+        return _SUMMARY in data, end
