@@ -103,13 +103,15 @@ def detection(project: Project, rules: list[Rule], name: str, *, reverse: bool) 
     return all(shares[:1])
 
 
-def false_alarms(project: Project, rules: list[Rule], commits: list[str], name: str) -> bool:
+def false_alarms(
+    project: Project, rules: list[Rule], commits: list[str], name: str, most: float | None
+) -> bool:
     alarms = 0
     for commit in commits:
         if found := flagged(rules, changes_of(project, f"{commit}^", commit)):
             alarms += 1
             print(f"  {commit[:8]} is taken for {' '.join(id[:8] for id in found)}", file=sys.stderr)
-    return report(f"{name} ({alarms}/{len(commits)})", 100 * alarms / len(commits), "%", most=1)
+    return report(f"{name} ({alarms}/{len(commits)})", 100 * alarms / len(commits), "%", most=most)
 
 
 def measure(project: Project) -> bool:
@@ -128,13 +130,13 @@ def measure(project: Project) -> bool:
     rules = [rule for commit in reverts if (rule := pitfall(project, commit, reverse=True))]
     print(f"{len(reverts)} reverts, of which {len(rules)} change more than comments and docstrings")
     met = detection(project, rules, "Reverted change flagged", reverse=True)
-    met &= false_alarms(project, rules, ordinary, "Ordinary commits flagged")
+    met &= false_alarms(project, rules, ordinary, "Ordinary commits flagged", most=1)
 
     # Few reverts are about code, so other commits stand in for more failed fixes.
     more = [rule for commit in sample[ORDINARY_COMMITS:] if (rule := pitfall(project, commit, reverse=False))]
     more = [rule for rule in more if ".py\n" in (rule.memory.failed_change or "")]
     detection(project, more, "Stand-in flagged", reverse=False)
-    false_alarms(project, more, ordinary, "Ordinary commits flagged by stand-ins")
+    false_alarms(project, more, ordinary, "Ordinary commits flagged by stand-ins", most=None)
     return met
 
 

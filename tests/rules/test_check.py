@@ -317,3 +317,14 @@ def test_a_branch_cannot_pass_by_making_a_rule_uncheckable(shop, monkeypatch):
     monkeypatch.setattr(patterns, "PATIENCE", 0)
     assert check(shop) == (0, ["unchecked"])
     assert check(shop, "--base", "HEAD") == (1, ["unchecked"])
+
+
+def test_the_editor_and_the_check_agree_that_a_renamed_file_gains_nothing(shop):
+    shop.write("old.py", "print(1)\n")
+    shop.add("No debug output", forbid_call="print", enforce="block")
+    shop.commit()
+    (shop.root / "old.py").rename(shop.root / "new.py")
+    assert check(shop) == (0, [])
+    rules = rules_in_force(shop.store())
+    assert judge_buffer(rules, "new.py", "print(1)\n") == []
+    assert len(judge_buffer(rules, "new.py", "print(1)\nprint(2)\n")) == 1

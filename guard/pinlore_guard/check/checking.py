@@ -69,22 +69,23 @@ def check_branch(store: Store, base: str, accept: Sequence[str] = ()) -> Report:
 
     # What the base added or retired since the fork is not the branch's doing.
     ids = {memory.id for memory in inherited}
-    weakenings = Weakenings(project, fork, at_fork, recorded_on_disk(store))
     shared = [m for m in at_fork.in_force(project, branches) if m.is_rule and m.id in ids]
-    loosened = list(filter(None, map(weakenings.of, shared)))
-    accepted = _accepted_ids(accept, loosened)
+    weakenings = Weakenings(project, fork, at_fork, recorded_on_disk(store))
+    loosened = {finding.memory.id: finding for finding in map(weakenings.of, shared) if finding}
+    accepted = [loosened.pop(id) for id in _accepted_ids(accept, set(loosened))]
 
-    findings = [each for each in loosened if each.memory.id not in accepted]
-    findings += comparison.judge(own, exceptions_to(store, own))
-    unchanged = {memory.revision for memory in own} if not loosened else set()
-    findings += comparison.judge(
-        [m for m in inherited if m.id not in accepted and m.revision not in unchanged], standing
-    )
+    findings = comparison.judge(own, exceptions_to(store, own))
+    judged = {memory.revision for memory in own if memory.id not in loosened}
+    waived = {finding.memory.id for finding in accepted}
+    rest = [memory for memory in inherited if memory.id not in waived and memory.revision not in judged]
+    for finding in comparison.judge(rest, standing):
+        # The branch has confirmed or changed this rule already; what is left is a reviewer's word.
+        findings.append(finding._replace(instead=loosened.get(finding.memory.id, finding).instead))
     # Otherwise a branch could get past a rule by making it too slow to check.
     findings = [f._replace(enforce=f.memory.enforce) if f.rule == "unchecked" else f for f in findings]
-    waved = [each for each in loosened if each.memory.id in accepted]
+    findings = in_order([*loosened.values(), *findings])
     count = len(ids | {memory.id for memory in own})
-    return Report(in_order(findings), _unreadable(store), len(comparison.paths), count, waved)
+    return Report(findings, _unreadable(store), len(comparison.paths), count, accepted)
 
 
 def _tip_and_fork(project: Project, base: str) -> tuple[str, str]:
@@ -102,12 +103,11 @@ def _tip_and_fork(project: Project, base: str) -> tuple[str, str]:
     return tip, fork
 
 
-def _accepted_ids(accept: Sequence[str], loosened: list[Finding]) -> set[str]:
+def _accepted_ids(accept: Sequence[str], ids: set[str]) -> list[str]:
     """An id may be shortened, as in every command, while it still names one rule."""
-    ids = {each.memory.id for each in loosened}
     typed = [word.lower() for each in accept for word in each.replace(",", " ").split()]
     meant = [[word] if word in ids else [id for id in ids if id.startswith(word)] for word in typed]
-    return {found[0] for found in meant if len(found) == 1}
+    return sorted({found[0] for found in meant if len(found) == 1})
 
 
 def _unreadable(store: Store) -> list[Problem]:

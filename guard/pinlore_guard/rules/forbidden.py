@@ -94,8 +94,9 @@ def _matches(rule: Rule, path: str, text: str) -> Iterator[tuple[str, Outline, l
     names = [name for name in memory.forbid_call if calls.trigger(name) in text]
     if names and (outline := parsed(path, text)):
         yield "forbid_call", outline, list(calls.forbidden_calls(outline, path, names))
-    if memory.forbid_import and (outline := parsed(path, text)):
-        yield "forbid_import", outline, imports.forbidden_imports(outline, path, memory.forbid_import)
+    modules = [module for module in memory.forbid_import if imports.may_import(path, text, module)]
+    if modules and (outline := parsed(path, text)):
+        yield "forbid_import", outline, imports.forbidden_imports(outline, path, modules)
     if memory.forbid_pattern:
         from pinlore_guard.rules import patterns
 

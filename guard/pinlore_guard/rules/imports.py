@@ -53,11 +53,21 @@ def steps_of(name: str) -> Steps:
     return tuple(step for step in name.split(".") if step)
 
 
-def _is_within(found: Import, module: str) -> bool:
+def may_import(path: str, text: str, module: str) -> bool:
+    """False without parsing, for a file that never names a module and does not lie within it."""
+    return any(wanted[-1] in text or wanted[-1] in f"src/{path}" for wanted in _spellings(module))
+
+
+@lru_cache(maxsize=1024)
+def _spellings(module: str) -> list[Steps]:
+    """A rule may name a module with dots, with slashes or by its file."""
     module = module.strip("<>\"'`").removeprefix("node:").rstrip("*/.:\\")
-    spellings = {steps_of(module), _path_steps(module), _file_steps(module)}
-    for wanted in filter(None, spellings):
-        wanted = ("src", *wanted[1:]) if wanted[0] in ("crate", "@", "~") else wanted
+    found = filter(None, {steps_of(module), _path_steps(module), _file_steps(module)})
+    return [("src", *steps[1:]) if steps[0] in ("crate", "@", "~") else steps for steps in found]
+
+
+def _is_within(found: Import, module: str) -> bool:
+    for wanted in _spellings(module):
         # `from . import json` is not the standard library's, so one step matches only near the root.
         if not found.is_path:
             starts = 1

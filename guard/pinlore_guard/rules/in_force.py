@@ -67,7 +67,12 @@ def assemble(
     def confirmed(anchor: Anchor) -> str | None:
         return _confirmed(project.root, project.repository and project.repository.head(), anchor)
 
-    return Rules(tuple(map(rule, memories)), committed, confirmed)
+    def removed() -> list[str]:
+        head = project.repository and project.repository.head()
+        options = ("-z", "--name-only", "--no-renames", "--diff-filter=D")
+        return git.paths(project.root, "diff-index", *options, head, "--") if head else []
+
+    return Rules(tuple(map(rule, memories)), committed, confirmed, removed)
 
 
 # An editor asks at every keystroke. Neither answer can change while HEAD stays where it is.

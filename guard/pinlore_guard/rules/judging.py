@@ -12,6 +12,7 @@ from pinlore_guard.rules.model import Rule, Rules
 PATIENCE = 2.0
 """Seconds that one layer's patterns and failed changes may take on a file. Each layer has its own, so that
 the slow rules of a cloned repository cannot starve the user's or the org's."""
+_MOST_REMOVED = 20
 
 
 def judge(rules: Rules, changes: Iterable[Change]) -> list[Finding]:
@@ -23,7 +24,13 @@ def judge_buffer(rules: Rules, path: str, text: str) -> list[Finding]:
     """What an editor shows: protected code that differs from its pinned state, and breaches since HEAD."""
     if not rules.cover(path):
         return []
-    return _judge(rules, [Change(path, rules.committed(path), text)], editing=True)
+    change = Change(path, rules.committed(path), text)
+    found = _judge(rules, [change], editing=True)
+    if change.before is None and any(finding.rule.startswith("forbid") for finding in found):
+        # A file that seems new may only have been renamed.
+        gone = [Change(old, rules.committed(old), None) for old in rules.removed()[:_MOST_REMOVED]]
+        return [finding for finding in _judge(rules, [change, *gone], editing=True) if finding.path == path]
+    return found
 
 
 def in_order(findings: Iterable[Finding]) -> list[Finding]:

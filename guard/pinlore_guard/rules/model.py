@@ -42,6 +42,8 @@ class Rules(NamedTuple):
     """A file as it is in HEAD, or in the base."""
     confirmed: Callable[[Anchor], str | None]
     """The file that held an anchor's code when a person last confirmed it."""
+    removed: Callable[[], list[str]] = list
+    """The committed files that are no longer on disk."""
 
     def cover(self, path: str) -> bool:
         return any(rule.covers(path) for rule in self.each)

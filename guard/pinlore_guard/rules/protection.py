@@ -80,7 +80,8 @@ class _Guard:
         else:
             differences, remedy = self._alterations(), self.level
         for each in differences:
-            span, instead = each.span or self._heading(), _instead(self.memory, remedy)
+            span = each.span or self._heading()
+            instead = _instead(self.memory, "removed" if each.is_removal else remedy)
             yield Finding(self.memory, self.path, span, "protect", each.what, instead, self.memory.enforce)
 
     def _absence(self) -> list[Difference]:

@@ -17,6 +17,7 @@ class Difference(NamedTuple):
     """Its name within the protected code; empty for that code itself."""
     what: str
     span: Span | None
+    is_removal: bool = False
 
 
 def differences(old: Version, new: Version, *, lenient: bool) -> list[Difference]:
@@ -65,9 +66,8 @@ class _Comparison:
                     yield self._on(twin, f"`{name}` is no longer public.")
                 elif not self.new.may_hide(name):
                     span = now.name_span if now else line_span(self.new.lines, member.name_span.start_line)
-                    yield Difference(
-                        name.removeprefix(self.prefix), f"`{name}` was removed or renamed.", span
-                    )
+                    what = f"`{name}` was removed or renamed."
+                    yield Difference(name.removeprefix(self.prefix), what, span, is_removal=True)
         for member in self.new.members(now) if now else ():
             if now and member.public and member.name not in kept and self._alters(now, member):
                 yield self._on(member, f"`{now.name}` gained `{member.signature}`, which changes its use.")
