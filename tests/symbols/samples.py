@@ -45,8 +45,10 @@ export class Cart {
 }
 const api = { get(url) {}, put: (url) => url, base: "/", auth: { login() {} } };
 """
-_JAVASCRIPT_NAMES = "charge LIMIT round Cart Cart.#lines- Cart.#sum- Cart.total Cart.empty "
+_JAVASCRIPT_NAMES = (
+    "charge LIMIT round Cart Cart.#lines- Cart.#sum- Cart.total Cart.empty "
     "api- api.get api.put api.auth.login"
+)
 _TYPESCRIPT = """\
 export interface Order { id: string; pay(): void }
 export type Id = string | number;
