@@ -54,6 +54,7 @@ class Workspace:
         self.root.mkdir()
         self.env = os.environ | {"PINLORE_HOME": str(base / "home"), "GIT_CONFIG_GLOBAL": os.devnull}
         self.run("git", "init", "-q", "-b", "main")
+        self.run("git", "config", "gc.auto", "0")  # It would outlive the folder.
         self.run("git", "config", "user.name", "Ada Example")
         self.run("git", "config", "user.email", "ada@example.invalid")
 

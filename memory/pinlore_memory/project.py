@@ -139,8 +139,12 @@ class Project:
     @cached_property
     def person(self) -> str:
         """The name under which the user's confirmations are recorded."""
-        name = git.output(self.root, "config", "user.name")
-        return name or os.environ.get("USER") or os.environ.get("USERNAME") or "unknown"
+        from getpass import getuser
+
+        try:
+            return git.output(self.root, "config", "user.name") or getuser()
+        except (KeyError, OSError):  # A container may run as a user who has no name.
+            return "unknown"
 
     @property
     def settings(self) -> Settings:

@@ -60,7 +60,7 @@ def recommend(a: Memory, b: Memory, placements: presenting.Placements) -> Recomm
 def settle(store: Store, first: Memory, way: str, second: Memory, *, until: str | None = None) -> None:
     """Record that `first` replaces, narrows, is an exception to, or stands beside `second`.
 
-    A candidate that prevails is confirmed, and one that is replaced is rejected. Only replacing ends a rule.
+    A candidate that prevails is confirmed, and one that is replaced is rejected.
     """
     if way not in WAYS:
         raise Refusal(f"`{way}` is not a way to settle a conflict. Use one of: {', '.join(WAYS)}.")

@@ -10,7 +10,7 @@ from pinlore_guard.rules import validation
 from pinlore_guard.sandbox.health import sandbox_health
 from pinlore_indexing import git
 from pinlore_indexing.languages import LANGUAGES, parse
-from pinlore_memory import anchors, org, presenting
+from pinlore_memory import agents_block, anchors, org, presenting
 from pinlore_memory.consolidation import state
 from pinlore_memory.model import EVERYTHING, Health
 from pinlore_memory.project import MEMORIES
@@ -36,6 +36,7 @@ def doctor(as_json: Json = False) -> None:
         "rules": lambda: validation.health(store),
         "recall": lambda: indexing.health(store),
         "background work": lambda: background.health(project) + state.health(project),
+        "AGENTS.md": lambda: agents_block.health(store),
         "org": lambda: org.health(project),
         "assistants": lambda: installations.health(project),
         "sandbox": lambda: sandbox_health(project),
