@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 import threading
+import time
 
 import pytest
 
@@ -164,6 +165,10 @@ def test_a_store_that_hangs_costs_one_warning(repo, standards, server):
     assert first[0] == [LOCAL]
     assert len(first[1]) == 1
     assert second == ([MONEY], ())
+    deadline = time.monotonic() + 60
+    while ask(repo, ABOUT_MONEY, searcher) != ([MONEY], ()):
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
 
 
 def test_a_store_that_stops_in_mid_publish_keeps_the_last_table(

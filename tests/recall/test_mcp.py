@@ -101,6 +101,16 @@ def test_recall_gives_the_public_shape_and_follows_the_code(shop, call):
     assert (found["anchors"][0]["resolved"], found["anchors"][0]["changed"]) == (CHARGE, True)
 
 
+@pytest.mark.parametrize("folder", [".pinlore/memories", ".pinlore/memories/new folder"])
+def test_a_record_typed_or_edited_in_place_shows_at_the_next_call(shop, call, folder):
+    for word in ("apples", "pears", "plums", "figs"):
+        call("recall", query=word)
+        time.sleep(0.03)  # Past the clock tick within which a folder counts as unsettled.
+        assert call("recall", query=word)["memories"] == call("recall", query=word)["memories"] == []
+        shop.write(f"{folder}/fruit.md", f"We sell {word}.")
+        assert [memory["text"] for memory in call("recall", query=word)["memories"]] == [f"We sell {word}."]
+
+
 def test_recall_shows_both_sides_of_a_conflict_and_marks_a_dispute(shop, call):
     pnpm, yarn = shop.add("Use pnpm for installing packages."), shop.add("Use yarn for installing packages.")
     find_conflicts(shop.store())

@@ -4,21 +4,17 @@ Each `pinlore lsp` and `pinlore mcp` listens on a Unix socket in a folder of its
 that socket's path in a file under the project's cache. A hook imports this module, so it is lean.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import sys
 import time
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pinlore_indexing import disk
+from pinlore_memory.model import Scope
+from pinlore_memory.project import Project
 from pinlore_memory.recall.ranking import Similar
-
-if TYPE_CHECKING:
-    from pinlore_memory.model import Scope
-    from pinlore_memory.project import Project
-    from pinlore_memory.store import Store
+from pinlore_memory.store import Store
 
 DEADLINE = 0.25
 """Seconds, for all servers together."""

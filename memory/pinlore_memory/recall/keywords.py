@@ -7,6 +7,7 @@ BM25, that says whether a match is good as well as which is best, so recall can 
 import json
 import math
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 from pinlore_memory.catalog import Catalog
@@ -18,6 +19,7 @@ _MOST_WORDS = 60
 _COUNTED = 200
 """A word's memories are counted this far, and estimated from there."""
 _MOST_POSTINGS = 500
+_POSTINGS_FOR_A_SEEK = 200
 _MOST_COMMON_WORDS = 12
 _ENOUGH_OF_A_QUERY = (0.99, 0.6, 0.38, 0.33)
 """The coverage that convinces, for a memory that shares one, two, three or more words."""
@@ -60,14 +62,14 @@ class Query:
 
     def __init__(self, text: str) -> None:
         self.identifiers = _identifiers(text)
-        self.names = {name.lower() for name in re.findall(r"(?<=[a-z,] )[A-Z][A-Za-z]+\b", text)}
+        self.names = _names(text)
         words = dict.fromkeys([*sorted(self.identifiers), *terms(text)])
         fillers = FILLERS - (self.names & {"go", "make"})
         self.words = [word for word in words if word not in fillers][:_MOST_WORDS]
         # In a long prompt, one sentence may carry the whole question.
-        sentences = [
-            set(self.words).intersection(terms(each)) for each in re.split(r"[.?!]\s|[。？！\n]", text)
-        ]
+        for end in (". ", "? ", "! ", "。", "？", "！"):
+            text = text.replace(end, "\n")
+        sentences = [set(self.words).intersection(terms(each)) for each in text.split("\n")]
         self.sentences = [sentence for sentence in sentences if 3 <= len(sentence) < len(self.words)]
 
 
@@ -143,8 +145,10 @@ def _candidates(
             found.setdefault(row, set()).update(common[:3])
     best = sorted(found, key=lambda row: (-sum(weights[word] for word in found[row]), row[2]))[:most]
     by_number = {row[0]: found[row] for row in best}
-    among = "SELECT rowid FROM words WHERE words MATCH ? AND rowid IN (SELECT value FROM json_each(?))"
     for word in common if best else ():
+        # With `+`, SQLite reads the word's whole list instead of seeking in it once for each memory.
+        rowid = "+rowid" if counts[word] < _POSTINGS_FOR_A_SEEK * len(best) else "rowid"
+        among = f"SELECT rowid FROM words WHERE words MATCH ? AND {rowid} IN (SELECT value FROM json_each(?))"
         for (number,) in catalog.query(among, (_phrase(word), json.dumps(list(by_number)))):
             by_number[number].add(word)
     return {row[1]: found[row] for row in best}
@@ -156,6 +160,17 @@ def _phrase(word: str) -> str:
         return f'"{word}"*' if len(word) == 1 else f'"{word}"'
     # The index stems English only. Elsewhere, a word's end is most likely an inflection.
     return f'"{word[:-2]}"*' if len(word) > 6 and not word.isascii() else f'"{word}"'
+
+
+def _names(text: str) -> set[str]:
+    """The capitalised words that do not start a sentence."""
+    words = text.split()
+    inner = (
+        word.rstrip(".,;:!?)")
+        for before, word in pairwise(words)
+        if before[-1].islower() or before[-1] == ","
+    )
+    return {word.lower() for word in inner if len(word) > 1 and word.isalpha() and word[0].isupper()}
 
 
 def _identifiers(text: str) -> set[str]:

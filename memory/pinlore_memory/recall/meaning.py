@@ -11,7 +11,7 @@ from pinlore_memory.model import Scope
 from pinlore_memory.project import Project
 from pinlore_memory.recall import indexing
 from pinlore_memory.recall.indexing import Shelf
-from pinlore_memory.recall.published import PublishedTable
+from pinlore_memory.recall.published import SLOW_AFTER, PublishedTable
 from pinlore_memory.recall.ranking import Similar
 from pinlore_memory.recall.search import MOST_HITS
 from pinlore_memory.recall.vectors import Busy, Filter, Progress, VectorTable, load_lancedb
@@ -21,7 +21,7 @@ _RETRY_AFTER = 300
 """Seconds until a failed download is tried again."""
 _EMBEDS_WHILE_WAITING = 10_000
 _EMBEDS_IN_A_HURRY = 10
-_REMOTE_WAIT, _REMOTE_WAIT_IN_A_HURRY = 3.0, 0.15
+_REMOTE_WAIT_IN_A_HURRY = 0.15
 
 
 class Searcher:
@@ -96,7 +96,7 @@ class Searcher:
                 continue
             if shelf.address:
                 published = self._published.setdefault(shelf.address, PublishedTable(shelf.address))
-                wait = _REMOTE_WAIT_IN_A_HURRY if hurry else _REMOTE_WAIT
+                wait = _REMOTE_WAIT_IN_A_HURRY if hurry else SLOW_AFTER
                 found = published.nearest(embedder.identity, vector, within, MOST_HITS, wait)
                 cosines |= found.cosines or {}
                 notices += found.notices

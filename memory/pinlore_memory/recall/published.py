@@ -6,6 +6,7 @@ switched to it. A reader thus sees the old one or the new one, whenever the publ
 
 from __future__ import annotations
 
+import contextlib
 import os
 import threading
 import time
@@ -24,7 +25,9 @@ _POINTER = "current"
 _PREFIX = "memories-"
 _LOOK_AGAIN_AFTER = 30
 """Seconds for which a reader trusts `current`, or leaves a failing store alone."""
-_STUCK_AFTER = 3
+SLOW_AFTER = 3.0
+
+Cosines = dict[str, float] | None
 
 
 class Publication(NamedTuple):
@@ -112,27 +115,42 @@ class PublishedTable:
         self._address = address
         self._opened: tuple[Publication, Any] | None = None
         self._db: Any = None
-        self._checked = self._failed = -float("inf")
-        self._pending: tuple[float, Future[dict[str, float]]] | None = None
+        self._checked = self._retry_at = 0.0
+        self._trouble = ""
+        self._pending: tuple[float, Future[Cosines]] | None = None
         self._warned = False
 
     def nearest(
         self, model: str, vector: Vectors, within: vectors.Filter, count: int, seconds: float
     ) -> Similar:
-        now = time.monotonic()
-        if now - self._failed < _LOOK_AGAIN_AFTER:
-            return Similar(None)
-        if self._pending and not self._pending[1].done() and now - self._pending[0] >= _STUCK_AFTER:
-            return self._failure("it does not answer")
-        answer = _on_a_thread(lambda: self._search(model, vector, within, count))
+        """Waits `seconds` at most. A search that is given up on goes on, and warms the table for the next."""
+        deadline = time.monotonic() + seconds
+        if self._pending:  # One at a time, so that a hanging store gathers no threads.
+            wait([self._pending[1]], min(deadline, self._pending[0] + SLOW_AFTER) - time.monotonic())
         if not self._pending or self._pending[1].done():
-            self._pending = now, answer
-        if not wait([answer], seconds).done:
-            return self._failure("it does not answer") if seconds >= _STUCK_AFTER else Similar(None)
-        if error := answer.exception():
-            return self._failure(_reason(error))
-        self._warned = False
-        return Similar(answer.result())
+            if time.monotonic() < self._retry_at:
+                return self._warning()
+            self._pending = (
+                time.monotonic(),
+                _on_a_thread(lambda: self._attempt(model, vector, within, count)),
+            )
+            answer = self._pending[1]
+            if wait([answer], deadline - time.monotonic()).done:
+                if (cosines := answer.result()) is None:
+                    return self._warning()
+                self._warned = False
+                return Similar(cosines)
+        if seconds < SLOW_AFTER and time.monotonic() < self._pending[0] + SLOW_AFTER:
+            return Similar(None)  # The caller is in a hurry; the store is not slow yet.
+        self._trouble = "it is slow to answer"
+        return self._warning()
+
+    def _attempt(self, model: str, vector: Vectors, within: vectors.Filter, count: int) -> Cosines:
+        try:
+            return self._search(model, vector, within, count)
+        except Exception as error:
+            self._trouble, self._retry_at = _reason(error), time.monotonic() + _LOOK_AGAIN_AFTER
+            return None
 
     def _search(self, model: str, vector: Vectors, within: vectors.Filter, count: int) -> dict[str, float]:
         if self._opened and time.monotonic() - self._checked < _LOOK_AGAIN_AFTER:
@@ -148,7 +166,10 @@ class PublishedTable:
         if not self._opened or self._opened[0] != current:
             self._opened = current, self._db.open_table(current.table)
         self._checked = time.monotonic()
-        return vectors.nearest(self._table(model), vector, within, count)
+        found = vectors.nearest(table := self._table(model), vector, within, count)
+        if current.rows >= vectors.INDEXED_FROM:
+            _on_a_thread(lambda: _fetch_index(table))
+        return found
 
     def _table(self, model: str) -> Any:
         opened = self._opened
@@ -156,13 +177,10 @@ class PublishedTable:
             raise Refusal("it was embedded with another model; use the publisher's `model` settings")
         return opened[1]
 
-    def _failure(self, reason: str) -> Similar:
-        self._failed, self._pending = time.monotonic(), None
+    def _warning(self) -> Similar:
         warned, self._warned = self._warned, True
-        notice = (
-            f"Org memories are found by keyword only, because {self._address} cannot be searched: {reason}."
-        )
-        return Similar(None, () if warned else (notice,))
+        notice = f"Org memories are found by keyword only, because {self._address} cannot be searched"
+        return Similar(None, () if warned else (f"{notice}: {self._trouble}.",))
 
 
 def _current(db: Any) -> Publication | None:
@@ -175,19 +193,18 @@ def _current(db: Any) -> Publication | None:
     return Publication(**table.to_arrow().to_pylist()[0])
 
 
+def _fetch_index(table: Any) -> None:
+    """So that later searches need not each fetch their parts of it."""
+    with contextlib.suppress(Exception):  # The next search reports any trouble.
+        table.prewarm_index("vector_idx")
+
+
 def _reason(error: BaseException) -> str:
     return " ".join(str(error).partition(", location:")[0].split())[:300].rstrip(".") or type(error).__name__
 
 
-def _on_a_thread(work: Callable[[], dict[str, float]]) -> Future[dict[str, float]]:
+def _on_a_thread(work: Callable[[], Cosines]) -> Future[Cosines]:
     """Unlike an executor's threads, this one does not keep the process from ending."""
-    future: Future[dict[str, float]] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(work())
-        except Exception as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, name="object storage", daemon=True).start()
+    future: Future[Cosines] = Future()
+    threading.Thread(target=lambda: future.set_result(work()), name="object storage", daemon=True).start()
     return future

@@ -61,10 +61,11 @@ def recall(
     if not asked.words or not any(map(keywords.size, store.catalogs)):
         return Recalled([])
     similar = meaning(store, query, scope) if meaning else Similar(None)
+    wanted = 2 * limit + 10  # Standing moves a memory by a few places, so the tail need not be read.
     relevance: dict[str, float] = {}
     # Each catalog has its own floor, so that a large org does not drown the project's few memories.
     for catalog in store.catalogs:
-        matches = keywords.matches(store, catalog, asked, scope, MOST_HITS)
+        matches = keywords.matches(store, catalog, asked, scope, wanted)
         if similar.cosines:
             least = ranking.floor(keywords.size(catalog), len(asked.words), matches.strange_name)
             cosines = _held_by(catalog, similar.cosines) if store.org else similar.cosines
@@ -73,8 +74,7 @@ def recall(
             )
         else:
             relevance |= ranking.by_keyword(matches.by_id, eager=eager)
-    # Standing moves a memory by a few places at most, so the tail need not be read.
-    shortlist = sorted(relevance, key=relevance.__getitem__, reverse=True)[: 2 * limit + 10]
+    shortlist = sorted(relevance, key=relevance.__getitem__, reverse=True)[:wanted]
     memories = list(store.by_ids(shortlist, scope).values()) if shortlist else []
     # A handoff is given at the start of a task. It mentions so much that it would match everything.
     memories = [memory for memory in memories if memory.kind != "handoff"]

@@ -223,7 +223,7 @@ def connect(address: str, **options: Any) -> Any:
 
 
 def nearest(table: Any, vector: Vectors, within: Filter, count: int) -> dict[str, float]:
-    query = table.search(vector, vector_column_name="vector").distance_type("cosine")
+    query = table.search(vector, vector_column_name="vector").distance_type("cosine").nprobes(32)
     found = (
         query.where(_condition(within), prefilter=True).select(["id", "_distance"]).limit(count).to_arrow()
     )
@@ -234,8 +234,9 @@ def nearest(table: Any, vector: Vectors, within: Filter, count: int) -> dict[str
 def build_index(table: Any) -> None:
     from lancedb.index import Bitmap, IvfSq
 
-    if table.count_rows() >= INDEXED_FROM:
-        table.create_index("vector", config=IvfSq(distance_type="cosine"))
+    if (rows := table.count_rows()) >= INDEXED_FROM:
+        # LanceDB's default is so few partitions that a first search fetches the whole index.
+        table.create_index("vector", config=IvfSq(distance_type="cosine", num_partitions=1 + rows // 1000))
         table.create_index("scope", config=Bitmap())
 
 

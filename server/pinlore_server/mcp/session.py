@@ -8,6 +8,7 @@ from pinlore_indexing.errors import Refusal
 from pinlore_memory.project import Project
 from pinlore_memory.store import Store
 from pinlore_server.companion import Companion
+from pinlore_server.mcp.freshness import Freshness
 
 MOST_WRITES, WRITE_WINDOW = 20, 600
 """So many writes in so many seconds."""
@@ -21,6 +22,7 @@ class Session:
         self.lock = threading.Lock()
         """Held while a tool uses the store, so that each sees one state of it."""
         self._store: Store | None = None
+        self._freshness = Freshness()
         self._writes: deque[float] = deque(maxlen=MOST_WRITES)
         self._told: set[str] = set()
 
@@ -31,7 +33,7 @@ class Session:
     def store(self) -> Store:
         """Up to date with the files."""
         if self._store:
-            self._store.refresh()
+            self._freshness.refresh(self._store)
         else:
             self._store = Store(self.project)
         return self._store
