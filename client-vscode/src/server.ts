@@ -109,8 +109,8 @@ export class Server {
       this.changed.fire();
     });
     client.onNotification(ShowMessageNotification.type, showMessage);
-    client.onDidChangeState(() => {
-      this.announce();
+    client.onDidChangeState(({ newState }) => {
+      if (newState !== State.Starting && client === this.client) this.announce();
     });
     return client;
   }

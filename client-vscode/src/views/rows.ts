@@ -108,7 +108,7 @@ function stopRow(uri: string, { time, client, verdict, action, memories, token, 
 function deliveryRow({ time, client, tokens, memories }: Delivery): Row {
   const row: Row = {
     label: `${count(memories.length, "memory", "memories")}, ${count(tokens, "token")}`,
-    description: `${client} · ${ago(time)}`,
+    description: `${client === "lsp" ? "editor" : client} · ${ago(time)}`,
     iconPath: new vscode.ThemeIcon("arrow-right"),
   };
   const given = memories.map((memory) => memoryRow(memory));

@@ -1,0 +1,166 @@
+"""VS Code (code-server) in Chromium, worked by keyboard and mouse."""
+
+import contextlib
+import json
+import os
+import socket
+import subprocess
+import time
+from pathlib import Path
+from urllib.parse import urlencode
+
+from playwright.sync_api import expect
+
+from tests.support import ROOT
+
+SCREENSHOTS = ROOT / ".tools" / "screenshots"
+PATIENCE = 90
+SETTINGS = {
+    "telemetry.telemetryLevel": "off",
+    "update.mode": "none",
+    "workbench.startupEditor": "none",
+    "workbench.secondarySideBar.defaultVisibility": "hidden",
+    "workbench.colorTheme": "Light Modern",
+    "workbench.welcomePage.walkthroughs.openOnInstall": False,
+    "security.workspace.trust.startupPrompt": "never",
+    "files.autoSave": "off",
+    "editor.minimap.enabled": False,
+    "editor.lightbulb.enabled": "off",
+    "editor.inlayHints.enabled": "off",
+    "git.enabled": False,
+}
+
+expect.set_options(timeout=PATIENCE * 1000)
+
+
+def eventually(probe):
+    deadline = time.monotonic() + PATIENCE
+    while not (found := probe()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.1)
+    return found
+
+
+class Editor:
+    def __init__(self, page, settings_file):
+        self.page, self._settings_file = page, settings_file
+
+    def configure(self, settings):
+        self._settings_file.write_text(json.dumps(SETTINGS | settings))
+        self.page.reload()
+
+    def run(self, command):
+        self.page.keyboard.press("F1")
+        self.type(f">{command}")
+        self.pick(command)
+
+    def type(self, text):
+        self.page.locator(".quick-input-box input").fill(text)
+
+    def pick(self, label):
+        self.choices.filter(has_text=label).first.click()
+
+    def answer(self, title, text):
+        expect(self.page.locator(".quick-input-title")).to_contain_text(title)
+        self.type(text)
+        self.page.keyboard.press("Enter")
+
+    def go(self, file, line, column):
+        self.page.keyboard.press("Escape")
+        self.page.keyboard.press("Control+P")
+        self.type(f"{file}:{line}:{column}")
+        self.pick(Path(file).name)
+        expect(self.status_bar).to_contain_text(f"Ln {line}, Col {column}")
+
+    def hover(self, *texts):
+        """Open the hover at the cursor, again and again until every server has had its say."""
+
+        def opened():
+            self.page.keyboard.press("Escape")
+            self.page.keyboard.press("Control+K")
+            self.page.keyboard.press("Control+I")
+            for _ in range(20):
+                self.page.wait_for_timeout(150)
+                if all(text in "".join(hover.all_inner_texts()).replace("\xa0", " ") for text in texts):
+                    return True
+            return False
+
+        hover = self.page.locator(".monaco-editor .monaco-hover:visible")
+        eventually(opened)
+        return hover
+
+    def code_action(self, title):
+        self.page.keyboard.press("Escape")
+        self.page.keyboard.press("Control+.")
+        row = self.page.locator(".action-widget .monaco-list-row", has_text=title).first
+        expect(row).to_be_visible()
+        for _ in range(20):  # The menu ignores a mouse that has not moved over it.
+            if "focused" in row.get_attribute("class"):
+                break
+            self.page.keyboard.press("ArrowDown")
+        self.page.keyboard.press("Enter")
+
+    def row(self, view, text):
+        pane = self.page.locator(".pane", has=self.page.locator(f".pane-header[aria-label^='{view}']"))
+        return pane.locator(".monaco-list-row", has_text=text).first
+
+    def press(self, row, button):
+        row.hover()
+        row.locator(f".action-label[aria-label^='{button}']").click()
+
+    def screenshot(self, name):
+        SCREENSHOTS.mkdir(parents=True, exist_ok=True)
+        self.page.wait_for_timeout(500)
+        self.page.screenshot(path=SCREENSHOTS / f"{name}.png")
+
+    @property
+    def choices(self):
+        return self.page.locator(".quick-input-list .monaco-list-row")
+
+    @property
+    def status_bar(self):
+        return self.page.locator(".statusbar")
+
+    @property
+    def toasts(self):
+        return self.page.locator(".notification-toast")
+
+
+@contextlib.contextmanager
+def vs_code(browser, base, folder, *, trusted=True):
+    """An editor of its own on `folder`, with the packages installed."""
+    installed, data = Path(os.environ["CODE_SERVER"]), base / "data"
+    extensions = Path.home() / "extensions"
+    command = [installed / "bin/node", installed / "share/code-server/out/node/entry.js"]
+    command += ["--user-data-dir", data, "--extensions-dir", extensions]
+    environment = os.environ | {"EXTENSIONS_GALLERY": "{}"}
+    if not extensions.exists():
+        packages = [f"--install-extension={package}" for package in os.environ["PACKAGES"].split(os.pathsep)]
+        subprocess.run([*command, *packages], env=environment, check=True)
+    (data / "User").mkdir(parents=True, exist_ok=True)
+    page = browser.new_page(viewport={"width": 1180, "height": 760}, device_scale_factor=1.5)
+    (data / "User/settings.json").write_text(json.dumps(SETTINGS))
+    editor = Editor(page, data / "User/settings.json")
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command += [
+        "--auth=none",
+        f"--bind-addr=127.0.0.1:{port}",
+        "--disable-telemetry",
+        "--disable-update-check",
+    ]
+    server = subprocess.Popen(command + ["--disable-workspace-trust"] * trusted, env=environment)
+    try:
+        eventually(lambda: _listens(port))
+        page.goto(f"http://127.0.0.1:{port}/?{urlencode({'folder': str(folder)})}")
+        expect(editor.status_bar).to_be_visible()
+        yield editor
+    finally:
+        page.close()
+        server.terminate()
+        server.wait()
+
+
+def _listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0

@@ -1,0 +1,255 @@
+"""One sitting with the extension, in order. test_vscode.py runs it."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.e2e.vscode.driver import eventually, vs_code
+from tests.support import Repo
+
+BILLING = '''\
+"""Taking money."""
+
+from shop.orders import Order
+
+
+def charge(order: Order, amount: int) -> str:
+    """Capture a payment, and return the receipt's number."""
+    return order.gateway.capture(amount, key=order.id)
+
+
+def total(order: Order) -> int:
+    cents = sum(line.cents * line.count for line in order.lines)
+    return cents + cents * 19 // 100
+
+
+def checkout(order: Order) -> str:
+    return charge(order, total(order))
+
+
+def refund(order: Order) -> str:
+    return order.gateway.release(key=order.id)
+'''
+ORDERS = "from typing import Any\n\n\nclass Order:\n    id: str\n    lines: Any\n    gateway: Any\n"
+FILE = "shop/billing.py"
+RULE = "Released mobile apps call charge() over RPC, so its parameters stay as they are."
+DECISION = "Money is kept in whole cents, because floats lost a cent on large invoices."
+MARKUP = "**bold** <img src=x> [click](command:workbench.action.reloadWindow) $(zap)"
+
+
+def new_shop(base):
+    shop = Repo.create(base / "shop")
+    shop.git("config", "user.name", "Ada Example")
+    shop.git("config", "user.email", "ada@example.invalid")
+    shop.write(FILE, BILLING)
+    shop.write("shop/orders.py", ORDERS)
+    shop.commit()
+    shop.add(RULE, f"{FILE}::charge", kind="constraint", protect="signature", enforce="block")
+    return shop
+
+
+@pytest.fixture(autouse=True)
+def isolated():
+    """Replaces the suite's fixture: this process already has a home of its own, which the editor shares."""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=os.environ["CHROMIUM"])
+
+
+@pytest.fixture(scope="class")
+def shop(tmp_path_factory):
+    shop = new_shop(tmp_path_factory.mktemp("work"))
+    shop.add("Retrying here billed customers twice.", f"{FILE}::checkout", kind="pitfall")
+    shop.add("Run the tests with TZ=UTC.", kind="convention", status="candidate", source="a prompt")
+    shop.add("Always round tax half up.", kind="convention")
+    shop.add("Never round tax half up.", kind="convention", confidence=0.7)
+    shop.cli("handoff", "Support partial refunds", "--next", "Cover the gateway's time-out")
+    shop.commit()
+    return shop
+
+
+@pytest.fixture(scope="class")
+def opened(browser, shop, tmp_path_factory):
+    with vs_code(browser, tmp_path_factory.mktemp("editor"), shop.root) as editor:
+        yield editor
+
+
+@pytest.fixture
+def editor(opened, request):
+    yield opened
+    opened.screenshot(request.node.name)
+
+
+def hook(shop, name, **fields):
+    event = {"hook_event_name": name, "session_id": "s", "cwd": str(shop.root), **fields}
+    return shop.run("hook", "claude-code", stdin=json.dumps(event)).out
+
+
+def active(shop):
+    return {memory.text: memory for memory in shop.store().memories()}
+
+
+class TestASitting:
+    def test_the_status_bar_counts_and_the_gutter_marks(self, editor):
+        expect(editor.status_bar).to_contain_text("2 to review")
+        editor.go(FILE, 1, 1)
+        marks = editor.page.locator(".glyph-margin-widgets .cgmr")
+        expect(marks).to_have_count(2)
+        pictures = marks.evaluate_all("marks => marks.map(mark => getComputedStyle(mark).backgroundImage)")
+        assert sorted(re.search(r"(\w+)\.svg", each)[1] for each in pictures) == ["constraint", "pitfall"]
+        expect(editor.page.locator(".codelens-decoration a").first).to_contain_text("Released")
+
+    def test_a_call_shows_the_rule_beside_the_python_servers_hover(self, editor):
+        editor.go(FILE, 17, 14)
+        editor.hover(RULE, "Capture a payment").get_by_text("History").click()
+        expect(editor.page.locator(".editor-group-container").last).to_contain_text("Versions")
+        editor.run("View: Close Editor")
+
+    def test_breaking_the_rule_is_an_error(self, editor):
+        editor.go(FILE, 6, 37)
+        editor.page.keyboard.type(', currency: str = ""')
+        editor.page.keyboard.press("Control+Shift+M")
+        problem = editor.page.locator(".markers-panel .monaco-list-row", has_text="Released mobile apps")
+        expect(problem.locator(".codicon-error")).to_be_visible()
+        editor.go(FILE, 1, 1)
+        editor.run("File: Revert File")
+        expect(problem).to_have_count(0)
+        editor.page.keyboard.press("Control+J")
+
+    def test_recording_takes_a_code_action_and_one_box_which_keeps_a_refused_text(self, editor, shop):
+        editor.go(FILE, 11, 6)
+        editor.code_action("Record a decision")
+        editor.answer("Record a decision on total", "DB_PASSWORD=swordfish")
+        expect(editor.page.locator(".quick-input-message")).to_contain_text("nothing was saved")
+        editor.answer("Record a decision on total", DECISION)
+        memory = eventually(lambda: active(shop).get(DECISION))
+        assert Path(memory.file).parent == shop.root / ".pinlore/memories"
+        assert (memory.kind, memory.anchors[0].target) == ("decision", f"{FILE}::total")
+
+    def test_the_note_follows_a_rename(self, editor):
+        editor.go(FILE, 11, 10)
+        editor.page.keyboard.type("_with_vat")
+        editor.hover(DECISION, "followed from")
+        editor.run("File: Revert File")
+
+    def test_the_view_shows_the_file_the_handoff_and_the_assistants(self, editor, shop):
+        hook(shop, "UserPromptSubmit", prompt="Add a currency to charge() in shop/billing.py")
+        edit = {"file_path": str(shop.root / FILE), "old_string": "amount: int", "new_string": "cents: int"}
+        assert "deny" in hook(shop, "PreToolUse", tool_name="Edit", tool_input=edit)
+        editor.run("Pinlore: Show the Review Queue")
+        expect(editor.row("This File", "whole cents")).to_be_visible()
+        expect(editor.row("Handoff", "Support partial refunds")).to_be_visible()
+        expect(editor.row("Assistants", "tokens")).to_be_visible()
+        self.take_pictures(editor)
+        editor.press(editor.row("Assistants", "Edit shop/billing.py"), "Approve")
+        expect(editor.row("Assistants", "approved")).to_be_visible()
+        assert "deny" not in hook(shop, "PreToolUse", tool_name="Edit", tool_input=edit)
+
+    def take_pictures(self, editor):
+        sash = editor.page.locator(".part.sidebar").bounding_box()
+        editor.page.mouse.move(sash["x"] + sash["width"], 300)
+        editor.page.mouse.down()
+        editor.page.mouse.move(420, 300)
+        editor.page.mouse.up()
+        editor.go(FILE, 17, 27)
+        editor.hover(DECISION)
+        editor.screenshot("hover-light")
+        editor.run("Preferences: Toggle between Light/Dark Themes")
+        expect(editor.page.locator(".monaco-workbench.vs-dark")).to_be_visible()
+        editor.go(FILE, 6, 37)
+        editor.page.keyboard.type(', currency: str = ""')
+        editor.go(FILE, 6, 7)
+        editor.hover("changed from")
+        editor.screenshot("breach-dark")
+        editor.run("File: Revert File")
+
+    def test_a_candidate_is_accepted_in_place(self, editor, shop):
+        editor.press(editor.row("Review", "TZ=UTC"), "Accept")
+        assert eventually(lambda: active(shop).get("Run the tests with TZ=UTC.")).layer == "project"
+        expect(editor.row("Review", "TZ=UTC")).to_have_count(0)
+
+    def test_a_conflict_is_compared_and_settled(self, editor, shop):
+        conflict = editor.row("Review", "rules out")
+        conflict.click()
+        sides = editor.page.locator(".editor-group-container")
+        expect(sides).to_contain_text([re.compile(r"Always\sround"), re.compile(r"Never\sround")])
+        editor.screenshot("conflict")
+        editor.press(conflict, "Settle")
+        editor.pick("Recommended")
+        eventually(lambda: "Never round tax half up." not in active(shop))
+        editor.run("View: Close All Editors")
+
+    def test_protecting_takes_one_pick(self, editor, shop):
+        editor.go(FILE, 21, 5)
+        editor.run("Pinlore: Protect This Symbol")
+        editor.pick("Content")
+        (rule,) = eventually(lambda: [m for m in active(shop).values() if m.protect == "content"])
+        assert (rule.anchors[0].target, rule.enforce) == (f"{FILE}::refund", "block")
+
+    def test_search_goes_by_meaning(self, editor):
+        editor.run("Pinlore: Search Memories")
+        editor.type("why don't we use decimal numbers for prices?")
+        expect(editor.choices.first).to_contain_text("whole cents")
+        editor.screenshot("search")
+        editor.pick("whole cents")
+        expect(editor.status_bar).to_contain_text("Ln 11,")
+
+    def test_the_language_model_tool_gives_the_selections_context(self, editor):
+        editor.go(FILE, 8, 5)
+        editor.run("Probe: Invoke the Tool")
+        result = Path.home() / "tool-result.txt"
+        assert RULE in eventually(lambda: result.exists() and result.read_text())
+        assert "billed customers twice" not in result.read_text()
+
+    def test_the_context_can_be_copied(self, editor):
+        editor.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+        editor.run("Pinlore: Copy Context")
+        eventually(lambda: RULE in editor.page.evaluate("navigator.clipboard.readText()"))
+
+    def test_the_mcp_server_is_registered(self, editor):
+        editor.run("MCP: List Servers")
+        expect(editor.choices.filter(has_text="Pinlore")).to_have_count(1)
+        editor.page.keyboard.press("Escape")
+
+    def test_markup_in_a_memory_stays_text(self, editor, shop):
+        shop.add(MARKUP, "shop/orders.py::Order")
+        shop.add(f"Also {MARKUP}", status="candidate")
+        editor.go("shop/orders.py", 4, 8)
+        hover = editor.hover(MARKUP)
+        editor.screenshot("markup")
+        assert (
+            hover.locator("img, .codicon-zap, a[data-href*=reloadWindow], strong:text('bold')").count() == 0
+        )
+        editor.press(editor.row("Review", "Also"), "Reject")
+        expect(editor.toasts.filter(has_text="Rejected")).to_contain_text("command:workbench")
+        assert editor.page.locator(".notification-list-item-message a, .codicon-zap").count() == 0
+
+    def test_the_server_restarts(self, editor):
+        editor.run("Pinlore: Restart the Server")
+        editor.go(FILE, 6, 7)
+        editor.hover(RULE)
+        expect(editor.toasts.locator(".codicon-error")).to_have_count(0)
+
+
+def test_an_untrusted_folder_cannot_choose_the_executable_and_a_missing_one_is_explained(browser, tmp_path):
+    shop = new_shop(tmp_path)
+    decoy = shop.write("decoy", f"#!/bin/sh\ntouch '{tmp_path}/ran'\n")
+    decoy.chmod(0o755)
+    shop.write(".vscode/settings.json", json.dumps({"pinlore.path": str(decoy)}))
+    with vs_code(browser, tmp_path, shop.root, trusted=False) as editor:
+        expect(editor.status_bar).to_contain_text("Restricted Mode")
+        editor.go(FILE, 6, 7)
+        editor.hover(RULE)
+        editor.configure({"pinlore.path": "./decoy"})
+        expect(editor.toasts).to_contain_text(["Correct the setting pinlore.path"])
+        editor.toasts.get_by_text("How to Install").click()
+        expect(editor.page.locator(".gettingStartedContainer")).to_contain_text("Install the server")
+        editor.screenshot("walkthrough")
+    assert not (tmp_path / "ran").exists()
