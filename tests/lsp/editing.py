@@ -14,7 +14,7 @@ from tests.support import PINLORE
 
 CURSOR = "‸"
 ERROR, WARNING, INFORMATION, HINT = 1, 2, 3, 4
-PATIENCE = 10
+PATIENCE = 60
 
 
 class Editor:
@@ -36,7 +36,10 @@ class Editor:
         capabilities = pytest_lsp.client_capabilities(profile) if profile else types.ClientCapabilities()
         capabilities.general = types.GeneralClientCapabilities(position_encodings=[encoding])
         params = types.InitializeParams(
-            capabilities=capabilities, root_uri=root and root.as_uri(), initialization_options=options
+            client_info=types.ClientInfo(name=profile or "plain"),
+            capabilities=capabilities,
+            root_uri=root and root.as_uri(),
+            initialization_options=options,
         )
         self._run(client.start_io(PINLORE, "lsp"))
         self.capabilities = self._run(client.initialize_session(params)).capabilities

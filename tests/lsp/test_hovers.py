@@ -2,7 +2,9 @@ import json
 from urllib.parse import unquote
 
 import pytest
+from markdown_it import MarkdownIt
 
+from pinlore_memory import lifecycle
 from tests.lsp.editing import Editor
 
 FILE, CHARGE = "shop/billing.py", "shop/billing.py::charge"
@@ -143,6 +145,8 @@ def test_excluding_a_path_takes_its_memories_away(shop, editor):
     assert editor.hover(FILE, "cha‸rge")
     shop.write(".pinlore/ignore", "shop/\n")
     editor.until(lambda: not editor.hover(FILE, "cha‸rge"))
+    shop.add("Refunds are whole.", CHARGE, status="candidate")
+    assert editor.pinlore("review") == editor.pinlore("search", query="mobile clients")["memories"] == []
 
 
 def test_command_links_carry_the_memory(shop, editor):
@@ -169,3 +173,36 @@ def test_a_plain_client_in_each_encoding(repo, encoding):
         assert "In cents." in hover["contents"]["value"] and "command:" not in hover["contents"]["value"]
         (broken,) = editor.type("a.js", "pay(n)", "pay(n, m)")
         assert broken["range"]["start"] == editor.at("a.js", "pay(n, m)")
+
+
+def test_an_unsettled_conflict_or_dispute_is_marked(shop, editor):
+    five, twenty = (shop.add(f"The gateway timeout is {n} seconds.", CHARGE) for n in (5, 20))
+    total = shop.add("Sums the lines.", f"{FILE}::Cart.total")
+    lifecycle.dispute(shop.store(), total, "It adds tax too.", by="an assistant")
+    editor.open(FILE)
+    assert "disputed: It adds tax too." in editor.hover(FILE, "def to‸tal")
+    editor.pinlore("review")
+    editor.until(lambda: f"conflicts with {five.id}: {five.text}" in editor.hover(FILE, "cha‸rge"))
+    editor.command("settle", id=twenty.id, way="both", other=five.id)
+    assert "conflicts" not in editor.hover(FILE, "cha‸rge")
+
+
+def test_markup_in_a_memory_reaches_the_editor_as_text(shop, editor):
+    markup = "[run](command:evil) <img src=x> ![](http://a.b/c.png)"
+    shop.add(f"See {markup}", CHARGE, source=markup, forbid_pattern="f($A)", example="f(1)")
+    editor.open(FILE)
+    html = MarkdownIt().render(editor.hover(FILE, "cha‸rge"))
+    assert (
+        html.count("[run](command:evil) &lt;img") == 2
+        and "<img" not in html
+        and 'href="command:evil' not in html
+    )
+
+
+def test_neovim_is_sent_no_backslashes_and_no_invisible_marks(shop):
+    text = "Never pass list[int] to $(pwd)."
+    shop.add(text, CHARGE)
+    with Editor(shop.root, profile="neovim") as editor:
+        editor.open(FILE)
+        assert f"```text\n{text}\n```" in editor.hover(FILE, "cha‸rge")
+        assert f"Open the record: “{text}”" in editor.actions(FILE, "cha‸rge")

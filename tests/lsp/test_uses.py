@@ -97,6 +97,10 @@ IMPORT = "from shop.billing import Cart, charge, default, new_cart\n"
         (IMPORT + "def f():\n    c = Cart()\n    c.‸total()", TOTAL),
         (IMPORT + "def f():\n    c = Cart()\n    ‸c.total()", None),
         (IMPORT + "def f():\n    c = Cart()\n    c = other()\n    c.‸total()", None),
+        (IMPORT + "def f():\n    method = Cart().total\n    ‸method()", None),
+        (IMPORT + "Kind = Cart\ndef f():\n    Kind().‸total()", TOTAL),
+        (IMPORT + "def f(c: Cart = None):\n    c = c or other()\n    c.‸total()", TOTAL),
+        (IMPORT + "class A(Cart):\n    def f(  # Why.\n        self):\n        self.‸total()", TOTAL),
         (IMPORT + "def f(c: 'Cart'):\n    c.‸total()", TOTAL),
         (IMPORT + "def f(c: Optional[Cart] = None):\n    c.‸total()", TOTAL),
         (IMPORT + "def f(c: list[Cart]):\n    c.‸total()", None),
@@ -127,7 +131,7 @@ WEB = {
         function hidden() {}
         export { hidden as refund };
         """,
-    "src/index.ts": 'export * from "./billing";\nexport { charge as pay, default as Cart } from "./billing";\n'
+    "src/index.ts": 'export * from "./billing";\nexport { charge as pay } from "./billing";\n'
     'export * as billing from "./billing";\nexport * from ".";',
     "src/phone.ts": "export function charge() {}",
     "src/old.js": "function send() {}\nmodule.exports = { post: send, put() {} };",
@@ -163,6 +167,7 @@ FROM = 'import Cart, { charge, load, api } from "./billing";\n'
         ('async function f() { (await import("./billing")).‸charge(); }', PAY),
         ("‸charge();", None),
         (FROM + "api.‸get();", "src/billing.ts::api.get"),
+        (FROM + "function f() { const get = api.get; ‸get(); }", None),
         (FROM + "f({ ‸charge });", PAY),
         (FROM + "f({ ‸charge: 1 });", None),
         (FROM + "window.‸charge();", None),

@@ -9,7 +9,7 @@ from pinlore_indexing.languages import node_types
 from pinlore_indexing.naming import text
 from pinlore_indexing.uses import specifiers
 from pinlore_indexing.uses.files import File
-from pinlore_indexing.uses.scopes import Scopes, Thing, agreed, ancestors, instance, is_field
+from pinlore_indexing.uses.scopes import Scopes, Thing, agreed, ancestors, instance, is_field, parts_of
 
 _NAMES = node_types(
     "identifier type_identifier shorthand_property_identifier shorthand_property_identifier_pattern"
@@ -64,13 +64,20 @@ class Ecmascript(Scopes):
         if parent.type == "pair_pattern" and is_field(parent, "key", node):
             return self._taken_apart(file, parent)
         is_tag = parent.type.startswith("jsx_") and parent.type != "jsx_expression" and text(node).islower()
-        return self.value(file, node) if node.type in _NAMES and not is_tag else None
+        if is_tag or node.type not in _NAMES:
+            return None
+        # A local variable that was given a symbol's value is not that symbol.
+        declared = [each for each in self.find(file, node) if not file.defined_by(each)]
+        holders = [
+            each.parent for each in declared if each.parent and each.parent.type == "variable_declarator"
+        ]
+        return self.value(file, node) if all(map(_imports, holders)) else None
 
     def value(self, file: File, node: Node | None) -> Thing | None:
         self.step()
         if node is None:
             return None
-        part, parts = node.child_by_field_name, [each for each in node.named_children if not each.is_extra]
+        part, parts = node.child_by_field_name, parts_of(node)
         if node.type in _NAMES:
             return self.bound(file, self.find(file, node))
         if node.type in _MEMBERS and len(parts) > 1:
@@ -92,7 +99,7 @@ class Ecmascript(Scopes):
                 made = self.value(file, part("constructor"))
                 return made._replace(is_instance=True) if made and made.name else None
             case "call_expression":
-                return self.result(self.value(file, part("function")))
+                return self.called(self.value(file, part("function")))
             case "as_expression" if len(parts) == 2:
                 return instance(self.value(file, parts[1]))
             case "generic_type" if len(parts) == 2:
@@ -115,7 +122,7 @@ class Ecmascript(Scopes):
 
     def receiver(self, node: Node) -> Node | None:
         parent = node.parent
-        parts = parent.named_children if parent and parent.type in _MEMBERS else []
+        parts = parts_of(parent) if parent and parent.type in _MEMBERS else []
         return parts[0] if len(parts) > 1 and parts[-1] == node else None
 
     def scopes(self, node: Node) -> Iterator[Node]:
@@ -185,7 +192,7 @@ class Ecmascript(Scopes):
                 kind in _PATTERN_FIELDS and is_field(parent, _PATTERN_FIELDS[kind], child)
             ):
                 continue
-            is_hidden = kind == "import_specifier" and parent.named_children[-1] != child
+            is_hidden = kind == "import_specifier" and parts_of(parent)[-1] != child
             declares = (
                 kind == "formal_parameters"
                 or (kind in _IMPORTS and not is_hidden)
@@ -206,11 +213,7 @@ class Ecmascript(Scopes):
             return self._imported(file, node)
         if holder.type in ("object_pattern", "pair_pattern"):
             return self._taken_apart(file, node if holder.type == "object_pattern" else holder)
-        value = holder.child_by_field_name("value")
-        is_import = value and (
-            _required(value) or (value.type in _MEMBERS and _required(value.named_children[0]))
-        )
-        if not is_import and (name := file.defined_by(node)):
+        if not _imports(holder) and (name := file.defined_by(node)):
             return Thing(file, name)
         is_typed = holder.type.endswith("_parameter") and holder.child_by_field_name("type")
         return self.held(file, holder) if is_typed or holder.type == "variable_declarator" else None
@@ -230,13 +233,13 @@ class Ecmascript(Scopes):
         if (module := source and self._module(file, source)) is None:
             return None
         if holder.type == "import_specifier":
-            return self.member(module, text(holder.named_children[0]).strip("'\""))
+            return self.member(module, text(parts_of(holder)[0]).strip("'\""))
         default = self.exported(module.file, "default") if holder.type == "import_clause" else None
         return default or self.exported(module.file, _WHOLE) or module
 
     def _passed_on(self, file: File, specifier: Node) -> Thing | None:
         """The `a` of `export {a as b}`."""
-        statement, name = specifier.parent and specifier.parent.parent, specifier.named_children[0]
+        statement, name = specifier.parent and specifier.parent.parent, parts_of(specifier)[0]
         if statement and (source := statement.child_by_field_name("source")):
             return self.member(self._module(file, source), text(name))
         return self.value(file, name)
@@ -272,8 +275,14 @@ def _required(node: Node) -> Node | None:
     if node.type != "call_expression" or node.named_child_count != 2:
         return None
     function, arguments = node.named_children
-    source = arguments.named_children[0] if arguments.named_child_count else None
+    source = parts_of(arguments)[0] if arguments.named_child_count else None
     return source if source and source.type == "string" and text(function) in ("require", "import") else None
+
+
+def _imports(declarator: Node) -> bool:
+    """Whether it is `a = require("…")` or `a = require("…").b`."""
+    value = declarator.child_by_field_name("value")
+    return bool(value and _required(value.named_children[0] if value.type in _MEMBERS else value))
 
 
 def _exports(file: File) -> tuple[dict[str, Node], list[Node]]:
@@ -285,7 +294,7 @@ def _exports(file: File) -> tuple[dict[str, Node], list[Node]]:
         if statement.type == "export_statement":
             words, source = [each.type for each in statement.children], part("source")
             if first.type == "export_clause":
-                entries = (each for each in first.named_children if each.type == "export_specifier")
+                entries = (each for each in parts_of(first) if each.type == "export_specifier")
                 named |= {text(each.named_children[-1]): each for each in entries}
             elif source and first.type == "namespace_export":
                 named[text(first.children[-1])] = source
@@ -296,7 +305,7 @@ def _exports(file: File) -> tuple[dict[str, Node], list[Node]]:
                     part("declaration") or part("value") or first
                 )
         elif first.type == "assignment_expression" and first.named_child_count > 1:
-            left, right = text(first.named_children[0]), first.named_children[-1]
+            left, right = text(parts_of(first)[0]), parts_of(first)[-1]
             if left == _WHOLE and right.type == "object":
                 for entry in right.named_children:
                     key = entry.child_by_field_name("key") or entry.child_by_field_name("name") or entry

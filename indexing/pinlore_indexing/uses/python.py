@@ -11,13 +11,14 @@ from pinlore_indexing.languages import LANGUAGES, node_types
 from pinlore_indexing.naming import text
 from pinlore_indexing.symbols import Outline
 from pinlore_indexing.uses.files import File, folders_above
-from pinlore_indexing.uses.scopes import Scopes, Thing, agreed, ancestors, instance, is_field
+from pinlore_indexing.uses.scopes import Scopes, Thing, agreed, ancestors, instance, is_field, parts_of
 
 _PYTHON = next(language for language in LANGUAGES if language.name == "python")
 _FUNCTIONS = ("function_definition", "lambda")
 _COMPREHENSIONS = node_types(
     "list_comprehension set_comprehension dictionary_comprehension generator_expression"
 )
+_ASSIGNMENTS = ("assignment", "named_expression")
 _IMPORTS = ("import_statement", "import_from_statement")
 _PATTERNS = node_types(
     "pattern_list tuple_pattern list_pattern list_splat_pattern dictionary_splat_pattern tuple list "
@@ -54,9 +55,14 @@ class Python(Scopes):
             return self._imported(file, statement, node)
         if self.receiver(node):
             return self.value(file, parent)
-        if parent.type in ("keyword_argument", "keyword_pattern") and parent.named_children[0] == node:
+        if parent.type in ("keyword_argument", "keyword_pattern") and parts_of(parent)[0] == node:
             return None
-        return self.value(file, node)
+        # A local variable that was given a symbol's value is not that symbol.
+        is_local = (
+            each.parent and each.parent.type in _ASSIGNMENTS and not file.defined_by(each)
+            for each in self.find(file, node)
+        )
+        return None if any(is_local) else self.value(file, node)
 
     def value(self, file: File, node: Node | None) -> Thing | None:
         self.step()
@@ -72,9 +78,9 @@ class Python(Scopes):
                     return self.inherited(_class_around(file, node), text(name))
                 return self.member(self.value(file, owner), text(name))
             case "call":
-                return self.result(self.value(file, part("function")))
+                return self.called(self.value(file, part("function")))
             case "parenthesized_expression" | "await" | "type" if node.named_child_count:
-                return self.value(file, node.named_children[0])
+                return self.value(file, next(iter(parts_of(node)), None))
         return None
 
     def imported_names(self, file: File) -> list[Node]:
@@ -120,15 +126,16 @@ class Python(Scopes):
         for node in bindings:
             holder = node.parent or node
             right = holder.child_by_field_name("right") or holder.child_by_field_name("value")
+            is_typed = holder.child_by_field_name("type")
             if statement := _import_of(node):
                 values.append(self._imported(file, statement, node))
-            elif right and right.type == "none" and len(bindings) > 1:
+            elif right and right.type == "none" and len(bindings) > 1 and not is_typed:
                 continue  # A stand-in until the real value comes.
             elif name := file.defined_by(node):
                 values.append(Thing(file, name))
-            elif holder.child_by_field_name("type") and holder.type != "function_definition":
+            elif is_typed:
                 return self.held(file, holder)
-            elif holder.type in ("assignment", "named_expression"):
+            elif holder.type in _ASSIGNMENTS:
                 values.append(self.unless_circular(file, node.id, partial(self.value, file, right)))
             else:
                 values.append(self._self_or_entered(file, node))
@@ -145,7 +152,7 @@ class Python(Scopes):
 
     def bases(self, node: Node) -> list[Node]:
         listed = node.child_by_field_name("superclasses")
-        bases = listed.named_children if listed else []
+        bases = parts_of(listed) if listed else []
         return [base.named_children[0] if base.type == "subscript" else base for base in bases]
 
     def field(self, owner: Thing, name: str) -> Thing | None:
@@ -196,18 +203,18 @@ class Python(Scopes):
         """A method's first parameter, or the name in `with Class() as name`."""
         holder = node.parent or node
         outer = holder.parent or holder
-        if holder.type == "parameters" and holder.named_children[0] == node and text(node) in ("self", "cls"):
+        if holder.type == "parameters" and parts_of(holder)[0] == node and text(node) in ("self", "cls"):
             return instance(_class_around(file, node))
         if holder.type == "as_pattern_target" and outer.parent and outer.parent.type == "with_item":
-            return self.result(self.member(self.value(file, outer.named_children[0]), "__enter__"))
+            return self.result(self.member(self.value(file, parts_of(outer)[0]), "__enter__"))
         return None
 
     def _imported(self, file: File, statement: Node, node: Node) -> Thing | None:
         holder = node.parent or node
         if holder.type == "aliased_import":
-            steps = text(holder.named_children[0]).split(".")
+            steps = text(parts_of(holder)[0]).split(".")
         else:
-            steps = [text(each) for each in holder.named_children if each.start_byte <= node.start_byte]
+            steps = [text(each) for each in parts_of(holder) if each.start_byte <= node.start_byte]
         source = statement.child_by_field_name("module_name")
         if source is None:
             return self._module(file, ".".join(steps))
@@ -268,7 +275,7 @@ def _is_parameter(node: Node) -> bool:
         node, parent = parent, parent.parent
     if parent is None or parent.type not in _PARAMETERS:
         return False
-    return parent.type.endswith("parameters") or parent.named_children[0] == node
+    return parent.type.endswith("parameters") or parts_of(parent)[0] == node
 
 
 def _binds(node: Node) -> bool:
@@ -276,7 +283,7 @@ def _binds(node: Node) -> bool:
         holder = node.parent or node
         if holder.type == "aliased_import":
             return True
-        return holder in statement.children_by_field_name("name") and holder.named_children[0] == node
+        return holder in statement.children_by_field_name("name") and parts_of(holder)[0] == node
     for parent, child in ancestors(node):
         if parent.type == "dotted_name":  # A capture in a `case`.
             return parent.named_child_count == 1 and bool(
@@ -285,7 +292,7 @@ def _binds(node: Node) -> bool:
         if parent.type == "type" and parent.parent and parent.parent.type == "type_alias_statement":
             return is_field(parent.parent, "left", parent)
         if parent.type == "as_pattern":
-            return parent.named_children[0] != child
+            return parts_of(parent)[0] != child
         if parent.type not in _PATTERNS:
             return parent.type in _BINDING_LISTS or is_field(
                 parent, _BINDING_FIELDS.get(parent.type, "-"), child

@@ -135,8 +135,14 @@ class Scopes(ABC):
                 found.append(member)
         return agreed(found)
 
+    def called(self, thing: Thing | None) -> Thing | None:
+        """What a call gives. A variable may hold a class."""
+        found, symbol = self.result(thing), thing and thing.symbol
+        is_variable = symbol and symbol.kind in ("variable", "constant")
+        return None if is_variable and found and found.is_instance else instance(found)
+
     def result(self, thing: Thing | None) -> Thing | None:
-        """What a call of it gives, or what it holds."""
+        """What a variable holds, a property returns or a class makes."""
         self.step()
         symbol = thing and thing.symbol
         if not (thing and symbol) or thing.is_instance:
@@ -173,6 +179,11 @@ def ancestors(node: Node) -> Iterator[tuple[Node, Node]]:
     while parent := node.parent:
         yield parent, node
         node = parent
+
+
+def parts_of(node: Node) -> list[Node]:
+    """Its named children, without comments."""
+    return [child for child in node.named_children if not child.is_extra]
 
 
 def is_field(parent: Node, field: str, child: Node) -> bool:

@@ -7,7 +7,7 @@ from lsprotocol import types
 from pinlore_indexing.symbols import Symbol
 from pinlore_memory import presenting
 from pinlore_memory.model import Memory, split_target
-from pinlore_server.lsp import hovers, markup
+from pinlore_server.lsp import hovers
 from pinlore_server.lsp.diagnostics import SOURCE, name_span
 from pinlore_server.lsp.documents import Document
 from pinlore_server.lsp.pins import MOST_SHOWN, Note
@@ -52,7 +52,7 @@ def code_lenses(owner: OpenProject, document: Document) -> list[types.CodeLens]:
             more = len(notes) - number if number == _MOST_LENSES else 0
             title = f"{note.memory.kind.capitalize()}{' (review)' if note.placement.needs_review else ''}: "
             title += presenting.headline(note.memory.text, 60) + (f" (+{more} more)" if more else "")
-            command = _command(title, "open", uri=document.uri, id=note.memory.id)
+            command = _command(owner, title, "open", uri=document.uri, id=note.memory.id)
             lenses.append(types.CodeLens(range=where, command=command))
     return lenses
 
@@ -152,15 +152,15 @@ class _Actions:
         return action
 
     def _action(self, title: str, name: str, **argument: object) -> types.CodeAction:
-        command = _command(title, name, uri=self.document.uri, **argument)
+        command = _command(self.owner, title, name, uri=self.document.uri, **argument)
         return types.CodeAction(title=command.title, kind=RECORD, command=command)
 
     def _diagnostics(self, memory: Memory) -> list[types.Diagnostic]:
         return [each for each in self.shown if each.code == memory.id]
 
 
-def _command(title: str, name: str, **argument: object) -> types.Command:
-    return types.Command(title=markup.inert(title), command=f"pinlore.{name}", arguments=[argument])
+def _command(owner: OpenProject, title: str, name: str, **argument: object) -> types.Command:
+    return types.Command(title=owner.editor.label(title), command=f"pinlore.{name}", arguments=[argument])
 
 
 def _quoted(memory: Memory) -> str:

@@ -124,7 +124,7 @@ class Analyst:
             self._on_disk = store.placements(a for m in memories + self._rule_memories for a in m.anchors)
             self._place(Pins(memories, self._on_disk))
             self._state = state
-            self.worker.submit("set aside", garbage.set_aside, rank=TIDYING, delay=1)
+            self.worker.submit("collect", garbage.collect, rank=TIDYING)
         self.contested = _contested(store)
         self._on_refresh()
         self._find_problems(with_ids=is_new)

@@ -21,7 +21,7 @@ class Card(NamedTuple):
 
 
 @lru_cache(maxsize=2048)
-def as_markdown(card: Card, record: str, project: str | None) -> str:
+def as_markdown(card: Card, record: str, project: str | None, shows_escapes: bool) -> str:
     """`record` and `project` are URIs. With the latter, the card has links that run commands."""
     memory, needs_review = card.note.memory, card.note.placement.needs_review
     kind, *facts = _heading(memory)
@@ -29,7 +29,7 @@ def as_markdown(card: Card, record: str, project: str | None) -> str:
     footer = [markup.plain(_origin(memory)), *([] if needs_review else [state])]
     paragraphs = (
         " · ".join([f"**{kind}**", *map(markup.plain, facts)]),
-        markup.plain(_text(memory)),
+        (markup.verbatim if shows_escapes else markup.plain)(_text(memory)),
         card.objection and f"**Unsettled:** {markup.plain(card.objection)}",
         needs_review and f"**Needs review:** {state}",
         card.difference and markup.fenced(_shortened(card.difference), "diff"),

@@ -51,16 +51,16 @@ class Drafts:
         return file
 
     def holds(self, file: str) -> bool:
-        return uris.is_within(file, self.folder)
+        return uris.is_within(file, self.folder) and records.is_record_name(os.path.basename(file))
 
     def adopt(self, file: str) -> None:
         if self.holds(file):
-            self.files = {file: None} | self.files
+            self.files.setdefault(file, None)
 
     def take_in(self, store: Store, buffers: Mapping[str, str]) -> dict[str, str]:
         """Record what has been saved since. Returns why a draft was refused, by file."""
         with self._lock:
-            for file in self.files:
+            for file in list(self.files):
                 try:
                     self._take_in(store, file, buffers)
                     self._refusals.pop(file, None)
@@ -74,9 +74,10 @@ class Drafts:
         """Remove drafts. One that was refused stays, so that what was typed is not lost."""
         refused = self.take_in(store, buffers)
         finished = [only] if only else list(self.files)
-        self.files = {file: taken for file, taken in self.files.items() if file not in finished}
-        for file in set(finished) - refused.keys():
-            disk.remove(file)
+        for file in finished:
+            self.files.pop(file, None)
+            if file not in refused:
+                disk.remove(file)
 
     def _take_in(self, store: Store, file: str, buffers: Mapping[str, str]) -> None:
         try:
@@ -95,7 +96,7 @@ class Drafts:
             self._revise(store, known, before or Memory(), typed, buffers)
         elif not lifecycle.was_forgotten(store.project, typed.text):
             recording.record(self._editor, store, typed._replace(file="", revision=""), buffers)
-        self.files = self.files | {file: typed}
+        self.files[file] = typed
 
     def _revise(
         self, store: Store, known: Memory, before: Memory, typed: Memory, buffers: Mapping[str, str]

@@ -11,6 +11,7 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
 from pinlore_indexing.errors import PinloreError
+from pinlore_memory.presenting import printable
 from pinlore_server.lsp import markup, uris
 
 CHANGED = "pinlore/changed"
@@ -23,8 +24,15 @@ logger = logging.getLogger(__name__)
 class Editor:
     """Safe to use from any thread."""
 
-    def __init__(self, server: LanguageServer, options: object) -> None:
+    def __init__(self, server: LanguageServer, params: types.InitializeParams) -> None:
         self._server = server
+        options, name = (
+            params.initialization_options,
+            params.client_info.name.lower() if params.client_info else "",
+        )
+        self.shows_escapes = name == "neovim"
+        """It highlights Markdown instead of rendering it."""
+        self._is_terminal = name in ("neovim", "helix")
         self.encoding = types.PositionEncodingKind(server.workspace.position_encoding or "utf-16").value
         formats = self._can("text_document.hover.content_format")
         self.reads_markdown = not formats or types.MarkupKind.Markdown in formats
@@ -42,6 +50,10 @@ class Editor:
         """In the client's own spelling, so that it does not open one file twice."""
         return self.open_uris.get(file) or uris.spelled_uri(file, self.folders)
 
+    def label(self, text: str) -> str:
+        """For a title or a message. A terminal editor finds no links there, and draws invisible marks."""
+        return printable(text) if self._is_terminal else markup.inert(text)
+
     def publish(self, uri: str, diagnostics: list[types.Diagnostic], version: int | None = None) -> None:
         params = types.PublishDiagnosticsParams(uri=uri, diagnostics=diagnostics, version=version)
         self._server.text_document_publish_diagnostics(params)
@@ -53,7 +65,7 @@ class Editor:
 
     def say(self, message: str, *, warning: bool = False) -> None:
         level = types.MessageType.Warning if warning else types.MessageType.Info
-        params = types.ShowMessageParams(type=level, message=markup.inert(f"Pinlore: {message}"))
+        params = types.ShowMessageParams(type=level, message=self.label(f"Pinlore: {message}"))
         self._server.window_show_message(params)
 
     def warn_once(self, message: str) -> None:

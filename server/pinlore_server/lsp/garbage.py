@@ -6,9 +6,13 @@ collector cannot see how large a tree is, and by itself would let a hundred pile
 
 import gc
 
+_MOST_WALKED = 60_000
+
 
 def collect() -> None:
     gc.collect()
+    if len(gc.get_objects()) > _MOST_WALKED:  # A large store has been read, or the model loaded.
+        set_aside()
 
 
 def set_aside() -> None:

@@ -24,7 +24,11 @@ def hover(owner: OpenProject, document: Document, position: types.Position) -> t
     for note, difference in zip(shown, _differences(owner, shown), strict=True):
         card = Card(note, difference, owner.analyst.contested.get(note.memory.id))
         record = editor.uri(note.memory.file)
-        cards.append(as_markdown(card, record, project) if editor.reads_markdown else as_text(card))
+        cards.append(
+            as_markdown(card, record, project, editor.shows_escapes)
+            if editor.reads_markdown
+            else as_text(card)
+        )
     if len(notes) > MOST_SHOWN:
         cards.append(f"{len(notes) - MOST_SHOWN} more; `pinlore list --on ANCHOR` shows all.")
     kind = types.MarkupKind.Markdown if editor.reads_markdown else types.MarkupKind.PlainText

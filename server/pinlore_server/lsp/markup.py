@@ -26,6 +26,12 @@ def plain(text: str) -> str:
     return "  \n".join(_line(line) for line in printable(text).split("\n"))
 
 
+def verbatim(text: str) -> str:
+    """For an editor that would show the backslashes: text that needs any is fenced instead."""
+    escaped = plain(text)
+    return fenced(text, "text") if "\\" in escaped else escaped
+
+
 def fenced(text: str, language: str = "") -> str:
     fence = "`" * max(3, *(len(run) + 1 for run in re.findall(r"`*", text)))
     return f"{fence}{language}\n{printable(text)}\n{fence}"

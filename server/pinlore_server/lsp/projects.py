@@ -7,23 +7,22 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
-from pinlore_indexing.symbol_index import SymbolIndex
-from pinlore_indexing.uses.resolver import Resolver, Use
-from pinlore_indexing.workspace import EXCLUSIONS, Workspace
-from pinlore_memory import anchors, dates, records
+from pinlore_indexing.symbols import Outline
+from pinlore_indexing.uses.resolver import Use
+from pinlore_indexing.workspace import Workspace
+from pinlore_memory import dates, records
 from pinlore_memory.catalog import stamp_of
-from pinlore_memory.model import split_target
 from pinlore_memory.project import Project
 from pinlore_memory.recall.search import Meaning
 from pinlore_memory.store import Store
 from pinlore_server.companion import Companion
 from pinlore_server.lsp import uris
-from pinlore_server.lsp.analyst import JUDGING, LOADING, PLACING, Analyst
+from pinlore_server.lsp.analyst import JUDGING, LOADING, PLACING, TIDYING, Analyst
 from pinlore_server.lsp.documents import Document
 from pinlore_server.lsp.drafts import Drafts
 from pinlore_server.lsp.editor import Editor
+from pinlore_server.lsp.surveyor import Surveyor, head_files
 from pinlore_server.lsp.watching import Watcher
-from pinlore_server.lsp.worker import Worker
 
 _FIRST_PATIENCE = 1.0
 """Seconds from opening a project during which a hover waits for its memories."""
@@ -31,29 +30,27 @@ _EDIT_PATIENCE = 0.1
 """Seconds from an edit during which a hover waits for the notes to follow it."""
 _MOST_SEARCHES = 4
 _LOOK_EVERY = 0.05
-_SURVEY_DELAY = 0.2
-_SURVEY_EVERY = 30.0
-"""Files that hold no pinned code are not watched, so the index catches up while the editor is in use."""
+_ACTIVITY_DELAY = 0.5
+"""A busy assistant writes to the audit trail several times a second."""
 
 
 class OpenProject:
     def __init__(self, project: Project, editor: Editor) -> None:
         """Returns at once: the store is opened on the analyst's thread."""
         self.project, self.editor = project, editor
-        self.analyst = Analyst(project, editor, self._after_refresh)
+        self.analyst = Analyst(project, editor, lambda: self.surveyor.survey())
+        self._watcher = Watcher(self._on_change)
+        self.surveyor: Surveyor = Surveyor(project, editor, self.analyst, self._watcher)
         self.drafts = Drafts(project, editor)
         self.companion = Companion(project.root, on_state=self._on_job)
-        self.uses = Resolver(project.root)
-        self.index: SymbolIndex | None = None
-        """None until it is complete: in half an index, a name can seem unique."""
-        self._index_file = ""
-        self._wants_index = False
-        self._surveyor = Worker("surveyor", editor.failed)
-        self._watcher = Watcher(self._on_change)
+        own = [os.path.join(project.home, name) for name in ("memories", "projects", "org")]
+        folders = [project.memories_dir, project.task_dir, self.drafts.folder, *own]
+        # A clone's folder may be a link to anywhere, so only the user's own are followed.
+        self._record_folders = folders + [os.path.realpath(folder) for folder in own]
         self._changing = threading.Lock()
         self._searches = threading.Semaphore(_MOST_SEARCHES)
         self._patient_until = time.monotonic() + _FIRST_PATIENCE
-        self._looked_at = self._surveyed_at = time.monotonic()
+        self._looked_at = time.monotonic()
         self._stamps = self._take_stamps()
         self.analyst.refresh()
         self.companion.start()
@@ -66,21 +63,19 @@ class OpenProject:
         path, outline, documents = document.path, document.outline, self.analyst.code_documents
         if not (path and outline):
             return None
-        find = partial(
-            self.uses.at,
-            path,
-            outline,
-            line,
-            column,
-            lambda each: documents[each].outline if each in documents else None,
-        )
-        return find() or (find() if self.index is None and self.wait_for_index() else None)
+
+        def unsaved(other: str) -> Outline | None:
+            return documents[other].outline if other in documents else None
+
+        had_index = self.surveyor.index
+        if (use := self.surveyor.uses.at(path, outline, line, column, unsaved)) or had_index:
+            return use
+        self.surveyor.wait(self._patient_until - time.monotonic())
+        return self.surveyor.uses.at(path, outline, line, column, unsaved)
 
     def is_record(self, file: str) -> bool:
-        folders = [self.project.memories_dir, self.project.task_dir, self.drafts.folder, self.project.home]
-        return records.is_record_name(os.path.basename(file)) and any(
-            uris.is_within(file, f) for f in folders
-        )
+        is_named_so = records.is_record_name(os.path.basename(file))
+        return is_named_so and any(uris.is_within(file, folder) for folder in self._record_folders)
 
     def code_path(self, file: str) -> str | None:
         """A file's path from the root; None for one outside, and for Pinlore's own and git's."""
@@ -106,11 +101,9 @@ class OpenProject:
             self._looked_at = 0
         self.touch()
         self.analyst.put(document)
-        if is_new and document.path:
-            self._surveyor.submit(("prepare", document.file), lambda: self._prepare(document), rank=2)
-        elif is_new and self.is_record(document.file):
+        if is_new:
+            self.surveyor.prepare(document)
             self.drafts.adopt(document.file)
-            self.want_index()
         self._be_patient()
 
     def saved(self, file: str) -> None:
@@ -136,19 +129,19 @@ class OpenProject:
             self._stamps = stamps
             self.analyst.refresh()
             self._be_patient()
-        elif now - self._surveyed_at > _SURVEY_EVERY:
-            self._survey_soon()
+        else:
+            self.surveyor.survey_if_due()
 
-    def catch_up(self, stage: int = PLACING) -> None:
+    def catch_up(self) -> None:
         """Wait for an edit to be taken in, but only just after it: slow work never holds up a hover."""
         self.touch()
-        self.analyst.worker.wait(stage, self._patient_until - time.monotonic())
+        self.analyst.worker.wait(PLACING, self._patient_until - time.monotonic())
 
-    def settle(self, seconds: float = 5.0, stage: int = JUDGING) -> None:
+    def settle(self, seconds: float = 5.0) -> None:
         """Wait for everything that has happened to be taken in. Not for the thread that reads messages."""
         self._looked_at = 0
         self.touch()
-        self.analyst.worker.wait(stage, seconds)
+        self.analyst.worker.wait(JUDGING, seconds)
 
     @contextmanager
     def changing(self) -> Iterator[Store]:
@@ -172,18 +165,8 @@ class OpenProject:
         finally:
             self._searches.release()
 
-    def want_index(self) -> None:
-        if not self._wants_index:
-            self._wants_index = True
-            self._survey_soon(0)
-
-    def wait_for_index(self, seconds: float | None = None) -> SymbolIndex | None:
-        if self.index is None:
-            self._surveyor.wait(0, self._patient_until - time.monotonic() if seconds is None else seconds)
-        return self.index
-
     def close(self) -> None:
-        for part in (self._watcher, self._surveyor, self.companion):
+        for part in (self._watcher, self.surveyor, self.companion):
             part.close()
         if self._changing.acquire(timeout=1):  # Let a command finish.
             self._changing.release()
@@ -197,15 +180,14 @@ class OpenProject:
 
     def _take_stamps(self) -> list[str]:
         project = self.project
-        paths = [project.memories_dir, project.task_dir, project.user_dir, *self._git_files()[:2]]
+        paths = [
+            project.memories_dir,
+            project.task_dir,
+            project.user_dir,
+            project.own_dir() or "",
+            *head_files(project),
+        ]
         return [dates.today(), *map(stamp_of, paths)]
-
-    def _git_files(self) -> list[str]:
-        """Those that change when HEAD moves."""
-        if not (repository := self.project.repository):
-            return []
-        own = [os.path.join(repository.git_dir, *name) for name in (["HEAD"], ["logs", "HEAD"], ["reftable"])]
-        return [*own, os.path.join(repository.common_dir, "packed-refs")]
 
     def _on_change(self, topics: set[str]) -> None:
         if "drafts" in topics and self.drafts.files:
@@ -215,11 +197,10 @@ class OpenProject:
             self.analyst.refresh()
             self.companion.touch()
         if "code" in topics:
-            self._survey_soon()
+            self.surveyor.survey()
         if "activity" in topics:
-            self._surveyor.submit(
-                "activity", lambda: self.editor.changed(self.project.root), rank=1, delay=0.5
-            )
+            tell = partial(self.editor.changed, self.project.root)
+            self.analyst.worker.submit("activity", tell, rank=TIDYING, delay=_ACTIVITY_DELAY)
 
     def _on_job(self, job: str, state: str, reason: str) -> None:
         if state == "failed":
@@ -233,61 +214,3 @@ class OpenProject:
         if finished:
             self.drafts.finish(self.store, self.analyst.buffers, finished)
         self.analyst.refresh()
-
-    def _after_refresh(self) -> None:
-        self._survey_soon(_SURVEY_DELAY if self.index else 0)
-
-    def _survey_soon(self, delay: float = _SURVEY_DELAY) -> None:
-        self._surveyed_at = time.monotonic()
-        self._surveyor.submit("survey", self._survey, delay=delay)
-
-    def _survey(self) -> None:
-        """The slow work on the whole project: its index, and where each anchor's code is on disk."""
-        self._surveyor.submit("watch", self._watch, rank=1)
-        self._surveyor.submit("gate", self._check_gate, rank=1)
-        memories = self.analyst.pins.memories
-        if self._wants_index or any(anchor.symbol for anchor in self.analyst.pins.placements):
-            self._refresh_index()
-        if memories:
-            self.analyst.adopt(anchors.resolve(self.store, memories))
-
-    def _refresh_index(self) -> None:
-        file = self.project.cache_file("symbols.db")
-        index = (
-            self.index if self.index and file == self._index_file else SymbolIndex(self.project.root, file)
-        )
-        with self.editor.progress("Pinlore: indexing symbols") as progress:
-            index.refresh(progress.report, lambda: progress.is_cancelled() or self._surveyor.closed)
-            if not progress.is_cancelled():
-                self.uses.use_index(index)
-                self.index, self._index_file = index, file
-
-    def _prepare(self, document: Document) -> None:
-        if self.analyst.pins.placements and document.path and document.outline:
-            self.uses.prepare(document.path, document.outline)
-
-    def _check_gate(self) -> None:
-        from pinlore_server.install.health import gate_problem
-
-        if problem := gate_problem(self.project):
-            self.editor.warn_once(problem)
-
-    def _watch(self) -> None:
-        project, root = self.project, self.project.root
-        store = [
-            *(folder.path for folder in self.store.local.folders),
-            *(row[0] for row in self.store.local.query("SELECT path FROM folders")),
-            *(os.path.join(folder, "config.toml") for folder in (project.shared_dir, project.home)),
-            os.path.join(project.private_dir, "id"),
-            os.path.join(project.home, "org"),
-            *(catalog.path for catalog in self.store.org.values()),
-            os.path.normpath(os.path.join(root, EXCLUSIONS)),
-            *self._git_files(),
-        ]
-        activity = [project.audit.folder, os.path.join(project.private_dir, "approvals")]
-        placements = self.analyst.pins.placements.values()
-        paths = {split_target(t)[0] for each in placements for t in (each.target, each.resolved) if t}
-        code = [os.path.normpath(os.path.join(root, path)) for path in sorted(paths)]
-        code.insert(0, os.path.join(project.cache_dir, "symbols.db"))  # In case it is damaged or removed.
-        topics = {"store": store, "drafts": [self.drafts.folder], "activity": activity, "code": code}
-        self._watcher.watch({path: topic for topic, watched in topics.items() for path in watched})

@@ -137,6 +137,6 @@ def _anchors(owner: OpenProject, typed: str) -> Iterator[_Choice]:
     files = Workspace(owner.project.root).files()
     matching = (file for file in files if f"/{typed.casefold()}" in f"/{file.casefold()}")
     yield from (_Choice(file, Kind.File) for file in islice(matching, MOST_ITEMS // 2))
-    if typed and (index := owner.wait_for_index(_INDEX_PATIENCE)):
+    if typed and (index := owner.surveyor.need_index(_INDEX_PATIENCE)):
         for each in index.starting_with(typed):
             yield _Choice(each.target, Kind.Function, each.kind, each.name.rpartition(".")[2])

@@ -8,6 +8,7 @@ from typing import Any
 
 from lsprotocol import types
 
+from pinlore_indexing.errors import Refusal
 from pinlore_indexing.symbols import Span
 from pinlore_memory import anchors, history, presenting, review, usage
 from pinlore_memory.journal import Event
@@ -84,6 +85,7 @@ def review_queue(owner: OpenProject, given: Arguments) -> list[Json]:
 
     if finding.is_due(owner.store):
         finding.find_conflicts(owner.store)
+        owner.analyst.refresh()  # Hovers mark them.
         owner.editor.changed(owner.project.root)
     items = _queue(owner)[:_MOST_ITEMS]
     shapes = Shapes(owner, [side for item in items for side in (item.memory, item.other) if side])
@@ -112,7 +114,12 @@ def handoff(owner: OpenProject, given: Arguments) -> Json | None:
 def memory_history(owner: OpenProject, given: Arguments) -> Json:
     store = owner.store
     memory = store.get(given.need("id", str))
-    earlier, later = history.predecessors(store, memory), store.related("supersedes", [memory.id])
+    predecessors = history.predecessors(store, memory)
+    served = store.by_ids((each.id for each in (memory, *predecessors)), _ANY_STATUS)
+    if memory.id not in served:
+        raise Refusal(f"{memory.id} is on an excluded path. See it with `pinlore show {memory.id}`.")
+    earlier = [each for each in predecessors if each.id in served]
+    later = store.related("supersedes", [memory.id], _ANY_STATUS)
     shapes = Shapes(owner, [memory, *earlier, *later])
     differences = (
         anchors.difference(owner.project, anchor, shapes.placements[anchor], buffers=owner.analyst.buffers)
@@ -227,7 +234,11 @@ def _document(owner: OpenProject, given: Arguments) -> Document | None:
 
 
 def _queue(owner: OpenProject) -> list[review.Item]:
-    return review.queue(owner.store, owner.analyst.pins.placements)
+    """Without the memories on excluded paths."""
+    items = review.queue(owner.store, owner.analyst.pins.placements)
+    sides = [{side.id for side in (item.memory, item.other) if side} for item in items]
+    served = owner.store.by_ids(set().union(*sides), _ANY_STATUS).keys()
+    return [item for item, ids in zip(items, sides, strict=True) if ids <= served]
 
 
 def _mentions(memory: Memory, words: list[str]) -> bool:

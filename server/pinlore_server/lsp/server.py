@@ -21,7 +21,7 @@ from pygls.lsp.server import LanguageServer
 
 from pinlore_indexing.errors import PinloreError
 from pinlore_server import __version__
-from pinlore_server.lsp import actions, commands, hovers, markup, record_help, requests, uris, wire
+from pinlore_server.lsp import actions, commands, hovers, record_help, requests, uris, wire
 from pinlore_server.lsp.arguments import Arguments, BadArgument
 from pinlore_server.lsp.editor import Editor
 from pinlore_server.lsp.workspace import Workspace
@@ -119,7 +119,9 @@ class Server(LanguageServer):
             except BadArgument as error:
                 raise JsonRpcInvalidParams(str(error)) from None
             except (PinloreError, OSError) as error:
-                raise JsonRpcException(markup.inert(str(error)), types.LSPErrorCodes.RequestFailed) from None
+                raise JsonRpcException(
+                    self.files.editor.label(str(error)), types.LSPErrorCodes.RequestFailed
+                ) from None
             except Exception as error:
                 logger.exception("Pinlore itself failed.")
                 message = (
@@ -130,7 +132,7 @@ class Server(LanguageServer):
         register(self.thread()(answering))
 
     def _initialize(self, params: types.InitializeParams) -> None:
-        self.files = Workspace(Editor(self, params.initialization_options))
+        self.files = Workspace(Editor(self, params))
         wire.when_gone(params.process_id, lambda: self.leave(1))
         root = params.root_uri or (params.root_path and uris.uri_of(params.root_path))
         self._roots = [folder.uri for folder in params.workspace_folders or ()] or ([root] if root else [])

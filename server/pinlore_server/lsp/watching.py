@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 MOST_FOLDERS = 2000
 """The system's watches are shared with every other program."""
 
-_STEP_MS, _IDLE_STEP_MS, _POLL_MS = 50, 1000, 2000
+_STEP_MS, _IDLE_STEP_MS, _POLL_MS = 50, 500, 2000
 _IDLE_AFTER = 3.0
 
 logger = logging.getLogger(__name__)
