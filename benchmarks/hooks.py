@@ -1,0 +1,146 @@
+"""The hook's time for each event, as a whole process, at 1,000 and 10,000 memories and beside two peers.
+
+python -m benchmarks.hooks [flask] [django]
+"""
+
+import itertools
+import json
+import statistics
+import subprocess
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+
+from benchmarks import peers
+from benchmarks.support import PINLORE, Workspace, milliseconds, release, report, sample_memories, workspace
+
+SIZES = (1_000, 10_000)
+ROUNDS = 21
+# In each codebase: a file, a method that gets a rule, and another method, each with how its heading starts.
+SUBJECTS = {
+    "flask": ("flask/sessions.py", "SessionInterface.make_null_session", "get_cookie_name"),
+    "django": ("django/core/signing.py", "Signer.signature", "sign_object"),
+}
+AS_QUICK_AS_AN_EDIT = ("prompt", "after a read", "after an edit", "after a command", "after a failed command")
+NOISE = 1.1
+
+Job = Callable[[], None]
+_counter = itertools.count()
+
+
+def events(root: Path, codebase: str) -> dict[str, tuple[dict[str, object], str]]:
+    """Each event, with text that its answer must have; with none, it must have no answer."""
+    path, guarded, other = SUBJECTS[codebase]
+    file = str(root / path)
+
+    def tool(moment: str, name: str, **arguments: object) -> dict[str, object]:
+        return {"hook_event_name": f"{moment}ToolUse", "tool_name": name, "tool_input": arguments}
+
+    def edit(moment: str, method: str) -> dict[str, object]:
+        old = f"def {method.rpartition('.')[2]}("
+        return tool(moment, "Edit", file_path=file, old_string=old, new_string=f"{old}extra, ")
+
+    failure = {"hook_event_name": "PostToolUseFailure", "error": "Exit code 1\nError: key rotation failed"}
+    prompt = f"Why does {guarded} exist, and is key rotation safe?"
+    return {
+        "guarded edit": (edit("Pre", guarded), '"deny"'),
+        "command": (tool("Pre", "Bash", command="git status --short | head"), ""),
+        "edit with context": (edit("Pre", other), "Sessions are signed"),
+        "read with context": (tool("Pre", "Read", file_path=file), "Extensions override"),
+        "prompt": ({"hook_event_name": "UserPromptSubmit", "prompt": prompt}, "Extensions override"),
+        "after a read": (tool("Post", "Read", file_path=file), ""),
+        "after an edit": (edit("Post", other), ""),
+        "after a command": (tool("Post", "Bash", command="make test"), ""),
+        "after a failed command": (tool("Post", "Bash", command="make test") | failure, "key rotation"),
+        "start": ({"hook_event_name": "SessionStart", "source": "startup"}, "Releases are cut"),
+        "stop": ({"hook_event_name": "Stop", "last_assistant_message": "Done."}, ""),
+    }
+
+
+def loaded(stack: ExitStack, codebase: str, size: int) -> Workspace:
+    code = release(codebase)
+    space = stack.enter_context(workspace(code))
+    path, guarded, _ = SUBJECTS[codebase]
+    rule = {"text": "Extensions override this", "protect": "signature", "enforce": "block"}
+    space.add_all(
+        [
+            *sample_memories(code, size),
+            rule | {"anchors": [f"{path}::{guarded}"]},
+            {"text": "Sessions are signed", "kind": "security", "anchors": [path]},
+            {"text": "Releases are cut from main", "kind": "convention"},
+        ]
+    )
+    space.pinlore("reindex")
+    space.commit()
+    return space
+
+
+def sample(space: Workspace, codebase: str, times: dict[str, list[float]]) -> None:
+    """Send each event once, in a session of its own, so that nothing is spared as already delivered."""
+
+    def send(session: str, event: dict[str, object]) -> str:
+        stdin = json.dumps(event | {"session_id": session, "cwd": str(space.root)})
+        return space.run(PINLORE, "hook", "claude-code", stdin=stdin)
+
+    listed = events(space.root, codebase)
+    for name, (event, expected) in listed.items():
+        session, answers = f"task-{next(_counter)}", []
+        if name.startswith("after"):
+            send(session, event | {"hook_event_name": "PreToolUse"})
+        elif name == "stop":
+            send(session, listed["start"][0])
+        spent = milliseconds(lambda: answers.append(send(session, event)))  # noqa: B023
+        if expected not in answers[0] or (answers[0] and not expected):
+            sys.exit(f"Wrong answer to {name}: {answers[0][:300]}")
+        times.setdefault(name, []).append(spent)
+
+
+def peak_megabytes(space: Workspace, codebase: str) -> float:
+    """Started from a bare Python, since a child's peak is never below its parent's size when it forked."""
+    probe = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    peaks = []
+    for event, _ in events(space.root, codebase).values():
+        stdin = json.dumps(event | {"session_id": f"task-{next(_counter)}", "cwd": str(space.root)})
+        peaks.append(
+            int(space.run(sys.executable, "-I", "-c", probe, PINLORE, "hook", "claude-code", stdin=stdin))
+        )
+    return max(peaks) / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def measure(codebase: str) -> bool:
+    with ExitStack() as stack:
+        spaces = {size: loaded(stack, codebase, size) for size in SIZES}
+        others = peers.hooks(stack, release(codebase), SIZES[0], *SUBJECTS[codebase][:2])
+        others["bare Python"] = lambda: subprocess.run([sys.executable, "-I", "-c", ""], check=True)
+        times: dict[int, dict[str, list[float]]] = {size: {} for size in (0, *SIZES)}
+        for _ in range(ROUNDS):  # In turn, so that a busy moment slows all alike.
+            for size, space in spaces.items():
+                sample(space, codebase, times[size])
+            for name, job in others.items():
+                times[0].setdefault(name, []).append(milliseconds(job))
+        peak = max(peak_megabytes(space, codebase) for space in spaces.values())
+    theirs, small, large = (
+        {name: statistics.median(ms[1:]) for name, ms in each.items()} for each in times.values()
+    )
+    fastest = min(ms for name, ms in theirs.items() if name != "bare Python")
+    met = [report(f"{codebase}: {name}", ms, "ms") for name, ms in theirs.items()]
+    for name in small:
+        most = NOISE * small["guarded edit"] if name in AS_QUICK_AS_AN_EDIT else None
+        met.append(report(f"{codebase}: {name}, 1,000 memories", small[name], "ms", most=most))
+        met.append(
+            report(f"{codebase}: {name}, 10,000 against 1,000", large[name] / small[name], "times", most=1.5)
+        )
+    for name, least in (("guarded edit", 4), ("command", 6)):
+        met.append(
+            report(f"{codebase}: fastest peer against {name}", fastest / small[name], "times", least=least)
+        )
+    return all([*met, report(f"{codebase}: peak memory", peak, "MB", most=30)])
+
+
+if __name__ == "__main__":
+    results = [measure(codebase) for codebase in sys.argv[1:] or SUBJECTS]
+    sys.exit(0 if all(results) else 1)
