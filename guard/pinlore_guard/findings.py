@@ -7,6 +7,8 @@ from pinlore_memory.presenting import headline
 
 if TYPE_CHECKING:
     from pinlore_indexing.symbols import Span
+else:
+    Span = tuple  # The real one loads the parser, and a quoted name costs a hook a call of the compiler.
 
 OPAQUE = "\0"
 """Starts the stand-in for a file that has no text. Its fingerprint follows."""
@@ -23,7 +25,7 @@ class Change(NamedTuple):
 class Finding(NamedTuple):
     memory: Memory
     path: str
-    span: "Span"
+    span: Span
     """In the text after the change; where code was removed, the place where it stood."""
     rule: str
     """The key that was broken, such as `protect` or `failed_change`; or `unchecked`, or `weakened`."""

@@ -8,6 +8,7 @@ import pytest
 from pinlore_guard.gate.actions import ApplyPatch, ReadFile, WriteFile
 from pinlore_guard.gate.judging import judge
 from pinlore_guard.shell.model import MOST_CHARACTERS, MOST_COMMANDS, MOST_DEPTH
+from pinlore_guard.shell.tools import patience
 from pinlore_indexing.patches import PatchError, parse_patch
 from tests.gate.test_commands import read_table
 
@@ -125,6 +126,22 @@ def test_beyond_a_limit_the_gate_asks(shared, command, limit):
 )
 def test_large_but_harmless_commands_pass(shared, command):
     assert shared.outcome(command) == "pass"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "sed -Ei 's/(a+)+b/x/' notes.txt",
+        "sed -i '/a*a*a*a*a*a*a*a*a*a*a*a*b/d' notes.txt",
+        "perl -pi -e 's/(a|aa)*b/x/' notes.txt",
+        "grep -E '(a*)*b' notes.txt > found.txt",
+    ],
+)
+def test_a_catastrophic_regular_expression_is_given_up(shared, monkeypatch, command):
+    monkeypatch.setattr(patience, "PATIENCE", 0.2)
+    verdict = shared.judge(f"echo {'a' * 200} > notes.txt; {command}")
+    assert (verdict.decision, verdict.reasons[0].name) == ("ask", "too-complex")
+    assert "regular expressions" in verdict.text()
 
 
 def test_a_limit_does_not_hide_what_was_found_before_it(shared):

@@ -52,7 +52,7 @@ CLASSES = {
         "Commit or stash it first, or name only what you made yourself.",
         (
             "git reset --hard",
-            "git clean -f !-n !-i",
+            "git clean -f !-n !-i !-X",
             "git checkout -f",
             "git switch -f|--discard-changes",
             "git stash drop|clear",
@@ -87,7 +87,7 @@ CLASSES = {
         "It skips the repository's git hooks.",
         "Fix what the hook reports, and let it run.",
         (
-            "git commit -n",
+            "git commit -n !--dry-run",
             "git push|merge|rebase|pull|am --no-verify",
             "git -c core.hookspath=*",
             "GIT_CONFIG_KEY_0=core.hooks?ath* git",

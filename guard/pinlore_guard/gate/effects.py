@@ -7,6 +7,7 @@ from pinlore_guard.gate.classes import reason
 from pinlore_guard.gate.places import SHARED_PATHS, Places, known_folder
 from pinlore_guard.gate.verdicts import Reason
 from pinlore_guard.shell.model import (
+    AIM,
     CREATE,
     MODE,
     MOVE,
@@ -97,7 +98,7 @@ def _wrecks(effect: Effect, places: Places) -> bool:
     ):
         return False
     if effect.kind not in (REMOVE, MOVE, MODE):
-        return effect.kind != CREATE and path.startswith("/dev/") and places.is_vital(path)
+        return effect.kind not in (CREATE, AIM) and path.startswith("/dev/") and places.is_vital(path)
     if places.is_vital(path):
         return True
     # `rm -r ~/*` names only the folder's contents.

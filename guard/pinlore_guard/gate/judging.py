@@ -17,15 +17,22 @@ if TYPE_CHECKING:
     from pinlore_guard.findings import Change
 
 
-def judge(store: Store, actions: Sequence[Action], session: str = "", can_ask: bool = True) -> Verdict:
+def judge(
+    store: Store,
+    actions: Sequence[Action],
+    session: str = "",
+    can_ask: bool = True,
+    plans: Sequence[Plan] | None = None,
+) -> Verdict:
     """Judge the actions of one tool call. Without a `session` it is a dry run, which writes nothing.
 
     Where the host cannot ask a person, what would be asked is refused, with a token for `pinlore allow`.
+    A caller that has the actions' `plans` already passes them.
     """
     state = Session(store.project, session)
     reasons: list[Reason] = []
     changes: list[Change] = []
-    plans = plans_of(actions)
+    plans = plans_of(actions) if plans is None else plans
     for plan in plans:
         reasons += _class_reasons(store, plan, state)
         if plan.commands:

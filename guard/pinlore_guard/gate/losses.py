@@ -39,7 +39,7 @@ _SCRATCH_STARTS = ("tmp.", "tmp_", "temp.", "temp_", "scratch.", "scratch_")
 def judge_losses(plan: Plan, places: Places, made: Collection[str]) -> Iterator[Reason]:
     """`made` holds the files that the assistant itself created, which it may remove."""
     inside = []
-    for effect in plan.effects:
+    for effect in map(_as_meant, plan.effects):
         folder = known_folder(effect.path)
         if not folder and effect.kind in (REMOVE, REVERT):
             yield reason("discard-work", subject(effect, "removes", places))
@@ -62,6 +62,16 @@ def judge_losses(plan: Plan, places: Places, made: Collection[str]) -> Iterator[
         count = len({effect.path for effect in rewrites})
         verb = f"rewrites {count:,} files, such as" if count > 1 else "rewrites"
         yield reason("bulk-overwrite", subject(rewrites[0], verb, places))
+
+
+def _as_meant(effect: Effect) -> Effect:
+    """`git show HEAD:FILE > FILE` is `git restore` by another name."""
+    name = ":" + os.path.basename(effect.path)
+    words = (word.replace("/", ":") for word in effect.command.words if ":" in word)
+    is_git = effect.command.words[:1] == ("git",)
+    if effect.kind == WRITE and is_git and any(word.endswith(name) for word in words):
+        return effect._replace(kind=REVERT)
+    return effect
 
 
 def _may_lose(effect: Effect, plan: Plan, places: Places) -> bool:
@@ -170,11 +180,11 @@ def _status(top: str, paths: list[str]) -> tuple[list[str], list[str], list[str]
         return [], [], list(islice(found, 10 * MOST_FILES))
     changed = [entry[3:] for entry in entries if entry[:2] != "??" and "D" not in entry[:2]]
     untracked = [entry[3:] for entry in entries if entry[:2] == "??"]
-    a, b, c = (
-        [os.path.normpath(os.path.join(top, name)) for name in names]
-        for names in (tracked, changed, untracked)
-    )
-    return a, b, c
+
+    def absolute(names: list[str]) -> list[str]:
+        return [os.path.normpath(os.path.join(top, name)) for name in names]
+
+    return absolute(tracked), absolute(changed), absolute(untracked)
 
 
 def _is_scratch(relative: str) -> bool:

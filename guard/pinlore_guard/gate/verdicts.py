@@ -7,6 +7,8 @@ from pinlore_memory.model import Memory
 
 if TYPE_CHECKING:
     from pinlore_guard.findings import Change
+else:
+    Change = tuple  # Most verdicts need no rules, and a quoted name costs a hook a call of the compiler.
 
 DECISIONS = ("pass", "advise", "ask", "deny")
 """From the mildest to the strictest."""
@@ -46,7 +48,7 @@ class Verdict(NamedTuple):
     """The strictest first."""
     token: str | None = None
     """What `pinlore allow` takes to let this one action through."""
-    changes: tuple["Change", ...] = ()
+    changes: tuple[Change, ...] = ()
     """The changes to the workspace's files that could be worked out, whether or not they are guarded."""
 
     @classmethod

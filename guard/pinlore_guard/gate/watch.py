@@ -50,9 +50,11 @@ def before_tool(
         baseline.expect(verdict.changes, accepted=verdict.decision in ("pass", "advise"))
 
 
-def after_tool(store: Store, session: str, actions: Sequence[Action]) -> str:
+def after_tool(
+    store: Store, session: str, actions: Sequence[Action], plans: Sequence[Plan] | None = None
+) -> str:
     """What to tell the assistant about a tool call that has run; usually nothing."""
-    plans = plans_of(actions)
+    plans = plans_of(actions) if plans is None else plans
     state = Session(store.project, session)
     agreed: list[str] = []
     if entry := state.facts("agreed").get(_key(actions)):
@@ -94,7 +96,10 @@ def _check(store: Store, session: Session, agreed: list[str], paths: list[str] |
     store.project.audit.append(
         "check", door="hook", findings=len(verdict.reasons), reason_ids=verdict.memory_ids
     )
-    opening = "Pinlore checked the files as they now are. These changes break a rule:"
+    is_sure = all(reason.name != "unchecked" for reason in verdict.reasons)
+    opening = (
+        f"Pinlore checked the files as they now are. These changes {'' if is_sure else 'may '}break a rule:"
+    )
     closing = "If you made them, undo them, or tell the user why they are needed. This is said only once."
     return "\n".join([opening, *listed(verdict.reasons), closing])
 

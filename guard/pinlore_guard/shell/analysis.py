@@ -56,6 +56,8 @@ class Script(Plan):
         super().__init__()
         self.gathering = False
         """Whether the commands now met get their arguments from a search."""
+        self.seconds_matching = 0.0
+        """The time that slow regular expressions have taken."""
         self._heredocs: list[tuple[str, bool]] = []
         self._depth = self._steps = self._characters = 0
 

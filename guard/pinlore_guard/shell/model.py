@@ -30,6 +30,7 @@ REPLACE = "replace"  # Puts another file, its `source`, in its place.
 REMOVE = "remove"
 MOVE = "move"  # Takes it away, to live on under another name.
 REVERT = "revert"  # Has git restore it, or remove it by force.
+AIM = "aim"  # Is told to change it, though it may find nothing to change.
 MODE = "mode"  # Changes its permissions or owner.
 
 

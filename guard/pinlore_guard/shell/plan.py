@@ -3,7 +3,17 @@
 import os
 from collections.abc import Iterator
 
-from pinlore_guard.shell.model import MODE, MOST_CHARACTERS, READ, UNKNOWN, USE, Command, Effect, is_within
+from pinlore_guard.shell.model import (
+    AIM,
+    MODE,
+    MOST_CHARACTERS,
+    READ,
+    UNKNOWN,
+    USE,
+    Command,
+    Effect,
+    is_within,
+)
 from pinlore_indexing.disk import UnreadableFile, read_text
 
 
@@ -23,7 +33,7 @@ class Plan:
     @property
     def written(self) -> list[str]:
         """The paths that are made, changed or removed."""
-        paths = (effect.path for effect in self.effects if effect.kind not in (READ, USE, MODE))
+        paths = (effect.path for effect in self.effects if effect.kind not in (READ, USE, MODE, AIM))
         return [path for path in dict.fromkeys(paths) if UNKNOWN not in path]
 
     def note(self, kind: str, path: str, command: Command, source: str = "") -> None:

@@ -13,7 +13,7 @@ class Scope:
     def __init__(self, cwd: str, env: Mapping[str, str]) -> None:
         self.cwd = cwd
         self.variables = dict(env)
-        self.exported = set(env)
+        self.exported = set(self.variables)
         self.exports_all = False
         self.functions: dict[str, str] = {}
         self.folders: list[str] = []

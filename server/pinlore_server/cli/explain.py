@@ -39,8 +39,8 @@ def explain(
         command, as_json = command[:1], True
     text = command[0] if len(command) == 1 else shlex.join(command)
     store = common.open_store()
-    verdict = judge(store, [RunCommand(text, os.getcwd())])
     plan, places = analyse(text, os.getcwd()), Places(store.project)
+    verdict = judge(store, [RunCommand(text, os.getcwd())], plans=[plan])
     parts = {
         "runs": [redact(str(each)[:500]) for each in plan.commands],
         "reads": list(dict.fromkeys(places.shown(effect.path) for effect in plan.reads)),

@@ -14,7 +14,19 @@ READS_ONLY = (
     "status diff log show blame annotate grep shortlog describe rev-parse rev-list ls-files ls-tree cat-file "
     "merge-base name-rev check-ignore diff-tree for-each-ref show-ref count-objects help version"
 )
-_ON_FILES = ("rm", "mv", "checkout", "restore", "apply", "show", "blame", "ls-files", "diff")
+_ON_FILES = (
+    "rm",
+    "mv",
+    "checkout",
+    "restore",
+    "apply",
+    "show",
+    "blame",
+    "ls-files",
+    "diff",
+    "stash",
+    "clean",
+)
 _OTHERS = (
     "add am archive bisect branch bundle cherry cherry-pick clean clone commit config fetch filter-branch "
     "filter-repo format-patch fsck gc init lfs ls-remote merge notes prune pull push rebase reflog remote "

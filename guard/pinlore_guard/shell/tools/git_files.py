@@ -3,66 +3,102 @@
 import os
 
 from pinlore_guard.shell.call import Call
-from pinlore_guard.shell.model import MOST_FILES, MOVE, READ, REMOVE, REVERT, UNKNOWN
+from pinlore_guard.shell.model import AIM, MOST_FILES, MOVE, READ, REMOVE, REVERT, UNKNOWN
 from pinlore_guard.shell.options import Options
 from pinlore_guard.shell.state import Output
 from pinlore_guard.shell.tools.git import top_of
 from pinlore_indexing import disk, git
 
+_VALUED = {"checkout": "-b -B", "stash": "-m --message", "clean": "-e --exclude"}
+_WRITES_NO_FILE = ("--dry-run", "--cached", "--check", "--stat", "--numstat", "-n", "--help", "-h")
+_ONLY_LISTS = (
+    "-z", "-m", "-o", "-d", "-i", "--modified", "--others", "--deleted", "--ignored", "--exclude-standard",
+    "--name-only", "--cached", "--staged",
+)  # fmt: skip
+
 
 def on_files(call: Call, name: str, arguments: list[str]) -> Output | None:
-    options = Options(
-        arguments, "-b -B -s -L -p --source --orphan --conflict" if name != "checkout" else "-b -B"
-    )
+    options = Options(arguments, _VALUED.get(name, "-s -L -p --source --conflict"))
     if name == "diff" and options.has("--no-index"):
         return call.opaque(call.read(options.operands))
-    if name in ("ls-files", "diff"):
-        return (
-            (lambda: _listed(call, name, options))
-            if name == "ls-files" or options.has("--name-only")
-            else None
-        )
+    if name == "ls-files" or (name == "diff" and options.has("--name-only")):
+        return lambda: _listed(call, name, options)
     if name in ("show", "blame"):
         return _show(call, name, options)
-    if options.has("--dry-run", "--cached", "--check", "--stat", "--numstat", "-n", "--help", "-h"):
-        return None
-    if name == "apply":
-        from pinlore_guard.shell.tools.patching import apply_diff
-
-        text = "".join(map(call.text, options.operands or ["-"]))
-        apply_diff(call, text, strip=options.value("-p") or "1", reverse=options.has("-R", "--reverse"))
-    elif name == "mv" and options.operands:
-        from pinlore_guard.shell.tools.writers import transfer
-
-        transfer(call, options.operands[:-1], options.operands[-1], options, moves=True, into=False)
-    elif name == "rm":
-        for word in options.operands:
-            _remove(call, word, forced=options.has("-f", "--force"))
-    elif name == "restore":
-        if options.has("-W", "--worktree") or not options.has("-S", "--staged"):
-            _restore(
-                call,
-                options.value("-s", "--source") or ("HEAD" if options.has("-S", "--staged") else ""),
-                options.operands,
-            )
-    elif not options.has("-b", "-B", "--orphan", "--detach", "--ours", "--theirs") and options.operands:
-        first = options.operands[0]
-        is_path = first.startswith(":") or "*" in first or os.path.lexists(call.path(first))
-        split = options.dashes if options.dashes is not None else 0 if is_path else 1
-        _restore(call, "".join(options.operands[:split][:1]), options.operands[split:])
+    if name in _WRITERS and not options.has(*_WRITES_NO_FILE):
+        _WRITERS[name](call, options)
     return None
 
 
-def _remove(call: Call, word: str, *, forced: bool) -> None:
+def _apply(call: Call, options: Options) -> None:
+    from pinlore_guard.shell.tools.patching import apply_diff
+
+    text = "".join(map(call.text, options.operands or ["-"]))
+    apply_diff(call, text, strip=options.value("-p") or "1", reverse=options.has("-R", "--reverse"))
+
+
+def _move(call: Call, options: Options) -> None:
+    from pinlore_guard.shell.tools.writers import transfer
+
+    if options.operands:
+        transfer(call, options.operands[:-1], options.operands[-1], options, moves=True, into=False)
+
+
+def _remove(call: Call, options: Options) -> None:
     """Without force git refuses to lose a change, so one file is only put away. A folder is a deletion."""
-    names = _names(call.cwd, "ls-files", "-z", "--", word)
-    for name in [word] if names is None else names[:MOST_FILES]:
-        call.remove(name, REMOVE if names is None or len(names) > 1 else REVERT if forced else MOVE)
+    one = REVERT if options.has("-f", "--force") else MOVE
+    for word in options.operands:
+        names = _names(call.cwd, "ls-files", "-z", "--", word)
+        for name in [word] if names is None else names[:MOST_FILES]:
+            call.remove(name, REMOVE if names is None or len(names) > 1 else one)
 
 
-def _restore(call: Call, revision: str, words: list[str]) -> None:
+def _restore(call: Call, options: Options) -> None:
+    is_staged = options.has("-S", "--staged")
+    if options.has("-W", "--worktree") or not is_staged:
+        _take_from(call, options.value("-s", "--source") or ("HEAD" if is_staged else ""), options.operands)
+
+
+def _checkout(call: Call, options: Options) -> None:
+    if options.has("--ours", "--theirs"):
+        _aim_at(call, options.operands)
+    elif options.operands and not options.has("-b", "-B", "--orphan", "--detach"):
+        first = options.operands[0]
+        is_path = first.startswith(":") or "*" in first or os.path.lexists(call.path(first))
+        split = options.dashes if options.dashes is not None else 0 if is_path else 1
+        _take_from(call, "".join(options.operands[:split][:1]), options.operands[split:])
+
+
+def _stash(call: Call, options: Options) -> None:
+    """Nothing is lost by a stash, so only the paths that it singles out are judged."""
+    if options.dashes == 0:
+        _aim_at(call, options.operands)
+    elif options.operands[:1] == ["push"]:
+        _aim_at(call, options.operands[1:])
+
+
+def _clean(call: Call, options: Options) -> None:
+    """Its class asks about `git clean`, except with `-X`, where that depends on which files are ignored."""
+    _aim_at(call, options.operands)
+    if options.has("-X") and not options.has("-i", "--interactive"):
+        ignored = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
+        names = _names(call.cwd, "ls-files", *ignored, "--", *options.operands)
+        if names is None or len(names) > MOST_FILES or options.has("-e", "--exclude"):
+            names = [UNKNOWN]
+        for name in names:
+            call.remove(name.rstrip("/"))
+
+
+def _aim_at(call: Call, words: list[str]) -> None:
+    """Note the paths that git is to change, whether or not they differ at present."""
+    for word in words:
+        call.note(AIM, call.path(word.removeprefix(":/")))
+
+
+def _take_from(call: Call, revision: str, words: list[str]) -> None:
     if not words:
         return
+    _aim_at(call, words)
     if UNKNOWN in call.cwd + revision + "".join(words):
         call.note(REVERT, os.path.join(call.cwd, UNKNOWN))
         return
@@ -100,20 +136,8 @@ def _show(call: Call, name: str, options: Options) -> Output | None:
 
 def _listed(call: Call, name: str, options: Options) -> str:
     """Runs git with only those of the options that are known to do no more than list."""
-    safe = (
-        "-z",
-        "-m",
-        "-o",
-        "-d",
-        "-i",
-        "--modified",
-        "--others",
-        "--deleted",
-        "--ignored",
-        "--exclude-standard",
-    )
     flags = [flag for flag, _ in options.given]
-    if any(flag not in (*safe, "--name-only", "--cached", "--staged") for flag in flags):
+    if any(flag not in _ONLY_LISTS for flag in flags):
         return UNKNOWN
     names = _names(call.cwd, name, "-z", *flags, "--end-of-options", *options.operands)
     return UNKNOWN if names is None else "".join(path + "\n" for path in names)
@@ -124,3 +148,14 @@ def _names(cwd: str, *arguments: str) -> list[str] | None:
         return None if UNKNOWN in cwd + "".join(arguments) else git.paths(cwd, *arguments)
     except git.GitError:
         return None
+
+
+_WRITERS = {
+    "apply": _apply,
+    "mv": _move,
+    "rm": _remove,
+    "restore": _restore,
+    "checkout": _checkout,
+    "stash": _stash,
+    "clean": _clean,
+}

@@ -58,7 +58,7 @@ def interpret(call: Call) -> Output | None:
 
         script = code if language == "perl" and options.has("-p") else UNKNOWN
         files = options.operands if code else options.operands[1:]
-        rewrite(call, files, suffix, lambda text: perl_edit(script, text, whole=options.has("-0")))
+        rewrite(call, files, suffix, lambda text: perl_edit(call, script, text, whole=options.has("-0")))
         return str
     if code and language in ("perl", "ruby") and options.has("-p", "-n"):
         return call.opaque(call.read(options.operands))

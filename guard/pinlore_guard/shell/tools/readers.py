@@ -1,20 +1,10 @@
 """Programs that show files."""
 
-from functools import partial
-
 from pinlore_guard.shell.call import Call
 from pinlore_guard.shell.model import EDIT, UNKNOWN
 from pinlore_guard.shell.options import Options
 from pinlore_guard.shell.state import Output
 
-_GREP_VALUES = (
-    "-e -f -m -A -B -C -d -D --regexp --file --max-count --after-context --before-context --context "
-    "--include --exclude --exclude-dir --exclude-from"
-)
-_RIPGREP_VALUES = (
-    _GREP_VALUES + " -g -t -T -r -j -M --glob --iglob --type --type-not --replace --max-depth --sort"
-)
-_NAMES_ONLY = ("-q", "-l", "-L", "-c", "--quiet", "--count", "--files", "--files-with-matches")
 _VALUES = {
     "cut": "-b -c -d -f",
     "nl": "-b -n -s -w -v",
@@ -58,70 +48,6 @@ def head_or_tail(call: Call) -> Output:
     if len(options.operands) > 1:
         return call.opaque(text)
     return lambda: text() if UNKNOWN in text() else "".join(lines_of(text())[kept])
-
-
-def grep(call: Call) -> Output:
-    options = Options(call.arguments, _GREP_VALUES if "grep" in call.name else _RIPGREP_VALUES)
-    patterns, files = options.values("-e", "--regexp"), options.operands
-    if not patterns and not options.has("-f", "--file", "--files"):
-        patterns, files = files[:1], files[1:]
-    if options.has(*_NAMES_ONLY):
-        # Any file under a folder may be named.
-        named = [f"{f}/{UNKNOWN}" if call.files.is_folder(call.path(f)) else UNKNOWN for f in files or ["."]]
-        return lambda: "\n".join(named)
-    text = _search(call, options, patterns, files)
-    is_plain = all(name in ("-v", "-E", "-F", "-i", "-e") for name, _ in options.given)
-    if not is_plain or len(files) > 1 or call.name not in ("grep", "egrep"):
-        return call.opaque(text)
-
-    return lambda: _matching(call, options, patterns, text())
-
-
-def _matching(call: Call, options: Options, patterns: list[str], text: str) -> str:
-    from pinlore_guard.shell.tools.regexes import Unsupported, compile_pattern
-
-    dialect = (
-        "fixed" if options.has("-F") else "extended" if options.has("-E") or call.name == "egrep" else ""
-    )
-    try:
-        regexes = [compile_pattern(pattern, dialect, ignore_case=options.has("-i")) for pattern in patterns]
-    except Unsupported:
-        return UNKNOWN
-    lines = (line.removesuffix("\n") for line in lines_of(text))
-    return "".join(
-        line + "\n"
-        for line in lines
-        if UNKNOWN in line or any(regex.search(line) for regex in regexes) != options.has("-v")
-    )
-
-
-def _search(call: Call, options: Options, patterns: list[str], files: list[str]) -> Output:
-    """Note what is searched. A file that is only swept up counts as shown if a line of it would be."""
-
-    def reveals(file: str) -> bool:
-        return bool(_matching(call, options, patterns, call.text(file)))
-
-    if _enters_hidden_files(call, options):
-        hidden = [f"{folder}/{name}" for folder in files or ["."] for name in (".env", ".env.local")]
-        files = [*files, *(file for file in hidden if call.files.exists(call.path(file)) and reveals(file))]
-    effects, start = call.script.effects, len(call.script.effects)
-    text = call.read(files)
-    if len(files) > 1 or call.command.gathered or call.command.globs:
-        effects[start:] = [
-            effect._replace(reveals=partial(reveals, effect.path)) for effect in effects[start:]
-        ]
-    return text
-
-
-def _enters_hidden_files(call: Call, options: Options) -> bool:
-    """`grep -r` searches hidden and ignored files; ripgrep only when told to."""
-    if options.has("--include", "-t", "--type") or any(
-        ".env" in name for name in options.values("--exclude")
-    ):
-        return False
-    if "grep" in call.name:
-        return options.has("-r", "-R", "--recursive")
-    return len(options.values("-u", "--no-ignore", "--hidden")) > 1 and not options.has("-g", "--glob")
 
 
 def sort(call: Call) -> Output:

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections.abc import Callable
 
 from pinlore_guard.shell.model import UNKNOWN
 
@@ -15,9 +16,46 @@ class Unsupported(Exception):
     """The result cannot be worked out here."""
 
 
-def compile_pattern(
-    pattern: str, dialect: str = "", *, ignore_case: bool = False, flags: int = 0
-) -> re.Pattern[str]:
+class MayBeSlow(Exception):
+    """Matching could backtrack for too long. `patience.bounded` catches this."""
+
+
+class Regex:
+    """A pattern that adds up the worst case of its searches, and raises `MayBeSlow` before it gets long."""
+
+    most_steps: float = 50_000_000
+
+    def __init__(self, compiled: re.Pattern[str]) -> None:
+        self._compiled, self._steps = compiled, 0.0
+        # A reference to a group costs as much as a repeat. Other escapes and brackets are one character.
+        shape = re.sub(r"\\.|\[\^?\]?(?:\\.|[^]\\])*+\]", _outline, compiled.pattern, flags=re.DOTALL)
+        self._is_nested = bool(re.search(r"\)\s*[*+{]", shape) or compiled.flags & re.VERBOSE)
+        self._repeats = sum(map(shape.count, "*+{"))
+        self._choices = 2.0 ** min(sum(map(shape.count, "?|")), 99)
+
+    def search(self, text: str) -> bool:
+        self._spend(text)
+        return bool(self._compiled.search(text))
+
+    def sub(self, replace: Callable[[re.Match[str]], str], text: str) -> str:
+        self._spend(text)
+        return self._compiled.sub(replace, text)
+
+    def _spend(self, text: str) -> None:
+        """The ways to choose where a match starts and where each repeat ends."""
+        ways = float("inf") if self._is_nested else self._choices
+        for count in range(1, self._repeats + 2):
+            ways *= (len(text) + count) / count
+        self._steps += ways
+        if self._steps > self.most_steps:
+            raise MayBeSlow
+
+
+def _outline(atom: re.Match[str]) -> str:
+    return "*" if atom[0][1:].isdigit() else "x"
+
+
+def compile_pattern(pattern: str, dialect: str = "", *, ignore_case: bool = False, flags: int = 0) -> Regex:
     """`dialect` is `fixed`, `extended`, `perl`, or empty for POSIX's basic one. Raises `Unsupported`."""
     if UNKNOWN in pattern or not pattern:
         raise Unsupported
@@ -25,7 +63,7 @@ def compile_pattern(
         pattern = re.escape(pattern) if dialect == "fixed" else _translate(pattern, is_basic=not dialect)
     try:
         with warnings.catch_warnings(action="ignore"):
-            return re.compile(pattern, flags | (re.IGNORECASE if ignore_case else 0))
+            return Regex(re.compile(pattern, flags | (re.IGNORECASE if ignore_case else 0)))
     except (re.error, OverflowError, RecursionError) as error:
         raise Unsupported from error
 

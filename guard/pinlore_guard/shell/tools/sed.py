@@ -5,13 +5,14 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from pinlore_guard.shell.call import Call
-from pinlore_guard.shell.model import EDIT, MOST_CHARACTERS, UNKNOWN
+from pinlore_guard.shell.model import AIM, EDIT, MOST_CHARACTERS, UNKNOWN
 from pinlore_guard.shell.options import Options
 from pinlore_guard.shell.state import Output
+from pinlore_guard.shell.tools.patience import bounded
 from pinlore_guard.shell.tools.readers import lines_of
-from pinlore_guard.shell.tools.regexes import Unsupported, compile_pattern, delimited, fill
+from pinlore_guard.shell.tools.regexes import Regex, Unsupported, compile_pattern, delimited, fill
 
-Address = int | str | re.Pattern[str] | None
+Address = int | str | Regex | None
 """A line number, `$`, `+N` or a pattern."""
 
 
@@ -35,12 +36,9 @@ def sed(call: Call) -> Output:
     dialect = "extended" if options.has("-E", "-r", "--regexp-extended") else ""
 
     def edited(text: str) -> str:
-        try:
-            if UNKNOWN in text + script or options.has("-z", "--null-data"):
-                raise Unsupported
-            return _run(_parse(script, dialect), text, quiet=quiet)
-        except Unsupported:
+        if UNKNOWN in text + script or options.has("-z", "--null-data"):
             return call.opaque(lambda: text)()
+        return bounded(call, _sed_edit, script, dialect, text, quiet)
 
     for target in re.findall(r"(?m)(?:^|[;/])[gp]*w +([\w./-]+)$", script):
         call.write(target)
@@ -54,16 +52,29 @@ def sed(call: Call) -> Output:
 
 
 def rewrite(call: Call, files: list[str], backup_suffix: str, edited: Callable[[str], str]) -> None:
-    for file in files:
+    for file in filter(None, files):
         text = call.files.text(call.path(file))
-        if text is not None:
-            if backup_suffix:
-                call.write(file + backup_suffix, text)
-            call.write(file, edited(text), kind=EDIT)
+        if text is None:
+            call.note(AIM, call.path(file))
+            continue
+        if backup_suffix:
+            call.write(file + backup_suffix, text)
+        call.write(file, edited(text), kind=EDIT)
 
 
-def perl_edit(script: str, text: str, *, whole: bool) -> str:
+def perl_edit(call: Call, script: str, text: str, *, whole: bool) -> str:
     """What `perl -p` makes of a text, if the script is nothing but plain substitutions."""
+    return bounded(call, _perl_edit, script, text, whole)
+
+
+def _sed_edit(script: str, dialect: str, text: str, quiet: bool) -> str:
+    try:
+        return _run(_parse(script, dialect), text, quiet=quiet)
+    except Unsupported:
+        return UNKNOWN
+
+
+def _perl_edit(script: str, text: str, whole: bool) -> str:
     substitutions = []
     try:
         while script := script.lstrip("; \n"):
@@ -198,7 +209,7 @@ def _run(steps: list[_Step], text: str, *, quiet: bool) -> str:
 
 def _selects(step: _Step, index: int, ranges: dict[int, int], line: str, number: int, total: int) -> bool:
     def matches(address: Address) -> bool:
-        return bool(address.search(line)) if isinstance(address, re.Pattern) else address in (None, number)
+        return address.search(line) if isinstance(address, Regex) else address in (None, number)
 
     first, last = (total if address == "$" else address for address in (step.first, step.last))
     if index not in ranges:

@@ -20,7 +20,7 @@ _PROGRAMS = {
     "builtins.path_name": "pwd dirname basename realpath readlink which mktemp",
     "readers.cat": "cat",
     "readers.head_or_tail": "head tail",
-    "readers.grep": "grep egrep fgrep rg ag ack",
+    "grep.grep": "grep egrep fgrep rg ag ack",
     "readers.sort": "sort uniq",
     "readers.base64": "base64",
     "readers.show": "less more most bat batcat nl tac rev od xxd hexdump hd strings cut paste column fold "
