@@ -9,6 +9,7 @@ import os
 import random
 import shutil
 import sys
+import time
 from pathlib import Path
 
 from benchmarks.changelog import entries
@@ -23,8 +24,9 @@ from benchmarks.support import (
     sample_memories,
     workspace,
 )
+from pinlore_memory.model import ASSISTANT
 from pinlore_memory.recall.meaning import Searcher
-from pinlore_memory.recall.search import recall
+from pinlore_memory.recall.search import MOST_HITS, recall
 from pinlore_memory.store import Store
 
 QUERIES = [case["query"] for case in CASES]
@@ -56,8 +58,13 @@ def warm_recall(space: Workspace) -> tuple[list[float], list[set[str]]]:
             sys.exit(answer.notices[0])
         found.append({memory.id for memory in answer.memories})
 
-    for query in QUERIES[::20]:  # The first searches load the model and fetch the index.
-        recall(store, f"warm up {query}", meaning=searcher)
+    # Warm means that the model is loaded and the org's table answers, beside the project's.
+    for query in QUERIES[::20]:
+        deadline = time.monotonic() + 120
+        while len(searcher(store, f"warm up {query}", ASSISTANT).cosines or ()) <= MOST_HITS:
+            if time.monotonic() > deadline:
+                sys.exit("The org's table does not answer.")
+            time.sleep(0.5)
     for query in QUERIES:
         times.append(milliseconds(lambda: ask(query)))  # noqa: B023
     return times, found

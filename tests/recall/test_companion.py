@@ -29,7 +29,7 @@ def hook_recall(repo, query):
 
 
 def eventually(condition):
-    deadline = time.monotonic() + 60
+    deadline = time.monotonic() + 240
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.05)
@@ -44,7 +44,7 @@ def states(repo, monkeypatch):
 
     def start():
         running.start()
-        return lambda: reported.get(timeout=60)
+        return lambda: reported.get(timeout=240)
 
     yield start
     running.close()

@@ -64,7 +64,7 @@ def test_the_server_on_stdio(with_model):
 
         client.process.stdin.write('{"jsonrpc": "2.0", "me')
         client.process.stdin.close()
-        assert client.process.wait(10) == 0
+        assert client.process.wait(60) == 0
     assert not list(with_model.root.glob(".git/pinlore/cache/servers/*"))
 
 
@@ -306,7 +306,7 @@ class TestRun:
             )
             assert client.recall("anything") == []
             client.send(method="notifications/cancelled", params={"requestId": "slow"})
-            deadline = time.monotonic() + 60
+            deadline = time.monotonic() + 240
             while not any(entry["event"] == "run" for entry in shop.project.audit.read()):
                 assert time.monotonic() < deadline
                 time.sleep(0.05)

@@ -11,7 +11,7 @@ import pytest
 from pinlore_indexing.embedder import Embedder, Model, locate
 from pinlore_memory import lifecycle, writing
 from pinlore_memory.model import ASSISTANT
-from pinlore_memory.recall import indexing, vectors
+from pinlore_memory.recall import indexing, meaning, vectors
 from pinlore_memory.recall.meaning import Searcher
 from pinlore_memory.recall.search import recall
 from pinlore_memory.recall.vectors import Filter, Row, VectorTable
@@ -177,6 +177,12 @@ def test_purge_leaves_nothing_on_disk_while_others_read(repo_with_two, tmp_path,
         assert vector not in on_disk(folder)
         assert logs.id.encode() not in on_disk(folder)
     assert (answers, embedded) == ([([MONEY], ())] * 20, [])
+
+
+def test_recall_does_not_wait_for_a_large_store_to_be_embedded(repo_with_two, embedded, monkeypatch):
+    monkeypatch.setattr(meaning, "_LARGEST_TO_WAIT_FOR", 1)
+    found, notices = ask(repo_with_two, query="integer cents")
+    assert (found, embedded, "pinlore reindex" in notices[0]) == ([MONEY], [], True)
 
 
 def test_an_interrupted_run_resumes(with_model, embedded, monkeypatch):

@@ -89,7 +89,7 @@ def update(
     most: int | None = None,
     wait: float = FOR_EVER,
     progress: Progress | None = None,
-) -> int:
+) -> None:
     """`VectorTable.update`, with the catalog's memories that meet an SQL condition."""
     catalog = shelf.catalog
 
@@ -103,7 +103,7 @@ def update(
             key: json.loads(data).get("text", "") for key, data in catalog.query(sql, (json.dumps(digests),))
         }
 
-    return table.update(shelf.stamp, rows, texts, embedder, most=most, wait=wait, progress=progress)
+    table.update(shelf.stamp, rows, texts, embedder, most=most, wait=wait, progress=progress)
 
 
 def publish(

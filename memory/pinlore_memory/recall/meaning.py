@@ -1,15 +1,18 @@
 """Recall by meaning in this process, which then holds the model and LanceDB in memory."""
 
+from __future__ import annotations
+
 import os
 import threading
 import time
 from collections.abc import Hashable
+from typing import TYPE_CHECKING
 
 from pinlore_indexing.embedder import Embedder, Model, ModelUnavailable
 from pinlore_memory.catalog import stamp_of
 from pinlore_memory.model import Scope
 from pinlore_memory.project import Project
-from pinlore_memory.recall import indexing
+from pinlore_memory.recall import indexing, keywords
 from pinlore_memory.recall.indexing import Shelf
 from pinlore_memory.recall.published import SLOW_AFTER, PublishedTable
 from pinlore_memory.recall.ranking import Similar
@@ -17,9 +20,13 @@ from pinlore_memory.recall.search import MOST_HITS
 from pinlore_memory.recall.vectors import Busy, Filter, Progress, VectorTable, load_lancedb
 from pinlore_memory.store import Store
 
+if TYPE_CHECKING:
+    from pinlore_indexing.embedder import Vectors
+
 _RETRY_AFTER = 300
 """Seconds until a failed download is tried again."""
-_EMBEDS_WHILE_WAITING = 10_000
+_LARGEST_TO_WAIT_FOR = 15_000
+"""A larger catalog's vectors are left to `reindex` and the background child."""
 _EMBEDS_IN_A_HURRY = 10
 _REMOTE_WAIT_IN_A_HURRY = 0.15
 
@@ -98,40 +105,48 @@ class Searcher:
                 published = self._published.setdefault(shelf.address, PublishedTable(shelf.address))
                 wait = _REMOTE_WAIT_IN_A_HURRY if hurry else SLOW_AFTER
                 found = published.nearest(embedder.identity, vector, within, MOST_HITS, wait)
-                cosines |= found.cosines or {}
-                notices += found.notices
-                continue
-            table = self._tables.setdefault(shelf.folder, VectorTable(shelf.folder))
-            for last_try in (False, True):
-                try:
-                    notices += self._catch_up(shelf, table, embedder, hurry)
-                    if table.state().model == embedder.identity:
-                        cosines |= table.nearest(vector, within, MOST_HITS)
-                    break
-                except Exception as error:  # LanceDB reports damage in many ways.
-                    if last_try or not _discard(table):
-                        notices.append(indexing.cannot_write(error))
-                        break
+            else:
+                found = self._search_here(shelf, embedder, vector, within, hurry)
+            cosines |= found.cosines or {}
+            notices += found.notices
         return Similar(cosines, tuple(dict.fromkeys(notices)))
 
-    def _catch_up(self, shelf: Shelf, table: VectorTable, embedder: Embedder, hurry: bool) -> list[str]:
+    def _search_here(
+        self, shelf: Shelf, embedder: Embedder, vector: Vectors, within: Filter, hurry: bool
+    ) -> Similar:
+        table = self._tables.setdefault(shelf.folder, VectorTable(shelf.folder))
+
+        def attempt() -> Similar:
+            notices = self._catch_up(shelf, table, embedder, hurry)
+            comparable = table.state().model == embedder.identity
+            return Similar(table.nearest(vector, within, MOST_HITS) if comparable else None, notices)
+
+        try:
+            try:
+                return attempt()
+            except Exception:  # LanceDB reports damage in many ways.
+                table.discard()
+                return attempt()
+        except Exception as error:
+            return Similar(None, (indexing.cannot_write(error),))
+
+    def _catch_up(self, shelf: Shelf, table: VectorTable, embedder: Embedder, hurry: bool) -> tuple[str, ...]:
         state = table.state()
         if state.model == embedder.identity and state.stamp == shelf.stamp:
-            return []
-        if hurry and state.rows > _EMBEDS_WHILE_WAITING:
-            return []  # Even comparing so many takes too long; the background child will.
+            return ()
+        behind = (
+            () if hurry else ("Some memories are found by keyword only until `pinlore reindex` has run.",)
+        )
+        if keywords.size(shelf.catalog) > _LARGEST_TO_WAIT_FOR:
+            return behind
+        most, wait = (_EMBEDS_IN_A_HURRY, 0) if hurry else (None, 30)
         try:
-            most = _EMBEDS_IN_A_HURRY if hurry else _EMBEDS_WHILE_WAITING
-            indexing.update(
-                shelf, table, embedder, most=most, wait=0 if hurry else 30, progress=self._progress
-            )
+            indexing.update(shelf, table, embedder, most=most, wait=wait, progress=self._progress)
         except Busy:
-            return (
-                [] if hurry else ["Some memories are found by keyword only until `pinlore reindex` has run."]
-            )
+            return behind
         except (OSError, RuntimeError) as error:
-            return [indexing.cannot_write(error)]
-        return []
+            return (indexing.cannot_write(error),)
+        return ()
 
     def _filter(self, store: Store, shelf: Shelf, scope: Scope) -> Filter:
         project = store.project
@@ -139,10 +154,8 @@ class Searcher:
         state = (shelf.catalog.generation, tuple(store.where(scope)[1].values()), project.remotes, exclusions)
         known = self._filters.get((shelf.folder, scope))
         if not known or known[0] != state:
-            known = self._filters[shelf.folder, scope] = (
-                state,
-                indexing.prefilter(store, shelf.catalog, scope),
-            )
+            known = state, indexing.prefilter(store, shelf.catalog, scope)
+            self._filters[shelf.folder, scope] = known
         return known[1]
 
 
@@ -150,14 +163,5 @@ def _applies(project: Project, query: str) -> bool:
     """The default model reads Latin script only: to it, any two Chinese texts look alike."""
     letters = [character for character in query if character.isalpha()]
     foreign = sum(letter > "\u024f" for letter in letters)
-    return project.settings.model_enabled and (
-        bool(project.settings.model_folder) or 4 * foreign <= len(letters)
-    )
-
-
-def _discard(table: VectorTable) -> bool:
-    try:
-        table.discard()
-    except (Busy, OSError):
-        return False
-    return True
+    is_readable = bool(project.settings.model_folder) or 4 * foreign <= len(letters)
+    return project.settings.model_enabled and is_readable

@@ -25,7 +25,7 @@ _POINTER = "current"
 _PREFIX = "memories-"
 _LOOK_AGAIN_AFTER = 30
 """Seconds for which a reader trusts `current`, or leaves a failing store alone."""
-SLOW_AFTER = 3.0
+SLOW_AFTER = 5.0
 
 Cosines = dict[str, float] | None
 
@@ -130,11 +130,8 @@ class PublishedTable:
         if not self._pending or self._pending[1].done():
             if time.monotonic() < self._retry_at:
                 return self._warning()
-            self._pending = (
-                time.monotonic(),
-                _on_a_thread(lambda: self._attempt(model, vector, within, count)),
-            )
-            answer = self._pending[1]
+            answer = _on_a_thread(lambda: self._attempt(model, vector, within, count))
+            self._pending = time.monotonic(), answer
             if wait([answer], deadline - time.monotonic()).done:
                 if (cosines := answer.result()) is None:
                     return self._warning()
@@ -163,11 +160,12 @@ class PublishedTable:
         )
         if not (current := _current(self._db)):
             raise Refusal("nothing is published there")
-        if not self._opened or self._opened[0] != current:
+        is_new = not self._opened or self._opened[0] != current
+        if is_new:
             self._opened = current, self._db.open_table(current.table)
         self._checked = time.monotonic()
         found = vectors.nearest(table := self._table(model), vector, within, count)
-        if current.rows >= vectors.INDEXED_FROM:
+        if is_new and current.rows >= vectors.INDEXED_FROM:
             _on_a_thread(lambda: _fetch_index(table))
         return found
 

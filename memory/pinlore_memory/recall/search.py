@@ -62,16 +62,15 @@ def recall(
         return Recalled([])
     similar = meaning(store, query, scope) if meaning else Similar(None)
     wanted = 2 * limit + 10  # Standing moves a memory by a few places, so the tail need not be read.
+    settings = store.project.settings
     relevance: dict[str, float] = {}
     # Each catalog has its own floor, so that a large org does not drown the project's few memories.
     for catalog in store.catalogs:
         matches = keywords.matches(store, catalog, asked, scope, wanted)
         if similar.cosines:
-            least = ranking.floor(keywords.size(catalog), len(asked.words), matches.strange_name)
+            usual = ranking.floor(keywords.size(catalog), len(asked.words), matches.strange_name)
             cosines = _held_by(catalog, similar.cosines) if store.org else similar.cosines
-            relevance |= ranking.by_meaning(
-                matches.by_id, cosines, store.project.settings.model_floor or least
-            )
+            relevance |= ranking.by_meaning(matches.by_id, cosines, settings.model_floor or usual)
         else:
             relevance |= ranking.by_keyword(matches.by_id, eager=eager)
     shortlist = sorted(relevance, key=relevance.__getitem__, reverse=True)[:wanted]

@@ -15,6 +15,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pinlore_indexing import disk
+from pinlore_indexing.embedder import ModelUnavailable
 
 if TYPE_CHECKING:
     from pinlore_indexing.embedder import Embedder, Vectors
@@ -101,8 +102,8 @@ class VectorTable:
         most: int | None = None,
         wait: float = FOR_EVER,
         progress: Progress | None = None,
-    ) -> int:
-        """Make the table hold `rows()`, and say how many texts were embedded. `texts` goes by digest.
+    ) -> None:
+        """Make the table hold `rows()`. `texts` goes by digest.
 
         Raises `Busy` rather than embed more than `most`, or wait longer for another writer.
         """
@@ -119,18 +120,15 @@ class VectorTable:
                 table = self._create(_arrow(kept, vectors, embedder.dimensions))
             for start in range(0, len(missing), _BATCH):
                 batch = missing[start : start + _BATCH]
-                for done, (digest, text) in enumerate(
-                    texts([row.digest for row in batch]).items(), start + 1
-                ):
+                found = texts([row.digest for row in batch])
+                for done, (digest, text) in enumerate(found.items(), start + 1):
                     vectors[digest] = embedder.documents([text])[0]
                     if progress:
                         progress(done, len(missing))
-                table.add(
-                    _arrow([row for row in batch if row.digest in vectors], vectors, embedder.dimensions)
-                )
+                embedded = [row for row in batch if row.digest in vectors]  # Some may have gone meanwhile.
+                table.add(_arrow(embedded, vectors, embedder.dimensions))
                 self._save(table, embedder.identity, "")  # An interrupted run resumes from here.
             self._save(self._tidied(table), embedder.identity, stamp)
-            return len(missing)
 
     def purge(self, ids: Collection[str]) -> None:
         """Remove these memories' rows from the disk."""
@@ -213,8 +211,10 @@ class VectorTable:
 def load_lancedb() -> Any:
     """This takes a second or so."""
     os.environ.setdefault("LANCEDB_LOG", "off")  # It would report every new table on stderr.
-    import lancedb
-
+    try:
+        import lancedb
+    except ImportError as error:
+        raise ModelUnavailable(f"LanceDB cannot be loaded ({error}). Reinstall Pinlore.") from error
     return lancedb
 
 
