@@ -113,7 +113,7 @@ def hovers_while_resolving(
         if file.relative_to(space.root).as_posix() not in HOVERED:
             file.rename(file.with_stem(file.stem + "_moved"))
     moved = client.uri("flask/config_moved.py")
-    times: list[float] = []
+    times = hovers(client, random.sample(where, 50))
     while not client.request("pinlore/memories", {"uri": moved}):
         times += hovers(client, random.sample(where, 50))
     return times

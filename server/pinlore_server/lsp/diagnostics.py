@@ -26,9 +26,11 @@ MOST_NOTES = 500
 def of_code(
     editor: Editor, project: Project, document: Document, pins: Pins, rules: Rules, findings: list[Finding]
 ) -> list[types.Diagnostic]:
+    range_of = cache(document.range)
+
     def diagnostic(memory: Memory, span: Span, severity: Severity, message: str) -> types.Diagnostic:
         return types.Diagnostic(
-            range=document.range(span),
+            range=range_of(span),
             message=presenting.printable(message),
             severity=severity,
             source=SOURCE,
