@@ -2,12 +2,12 @@
 
 import json
 import os
-import sqlite3
 from _thread import RLock
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from pinlore_indexing import database
+from pinlore_indexing.database import sqlite3
 from pinlore_memory.model import Anchor, Memory
 
 T = TypeVar("T")

@@ -17,6 +17,8 @@ class _Pattern(NamedTuple):
     expression: str
     """Its group `value`, if it has one, is the part to hide."""
     holds: Callable[[re.Match[str]], bool] | None = None
+    signs: tuple[str, ...] = ("",)
+    """Nor unless the text has one of these."""
 
 
 def find_secret(text: str) -> str | None:
@@ -47,7 +49,7 @@ def redact(text: str) -> str:
 def _matches(text: str, patterns: tuple[_Pattern, ...]) -> Iterator[tuple[str, tuple[int, int]]]:
     lowered = text.lower()
     for pattern in patterns:
-        if any(trigger in lowered for trigger in pattern.triggers):
+        if any(map(lowered.__contains__, pattern.triggers)) and any(map(text.__contains__, pattern.signs)):
             for match in re.finditer(pattern.expression, text):
                 if pattern.holds is None or pattern.holds(match):
                     yield pattern.kind, match.span("value" if "value" in match.re.groupindex else 0)
@@ -162,6 +164,7 @@ _SECRETS: tuple[_Pattern, ...] = (
         r"""["']?\]?(?P<sign>[ \t]{0,8}(?::=|=>|=(?!=)|:)[ \t]{0,8})(?P<quote>["'])?"""
         r"""(?P<value>(?(quote)[^"'\n]{4,500}|[^\s"'`,;)]{4,500}))""",
         _is_literal,
+        signs=("=", ":"),
     ),
     _Pattern(
         "a password or key",

@@ -2,18 +2,17 @@
 
 import json
 import os
-import sqlite3
-import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from pinlore_indexing import disk, globs
+from pinlore_indexing.database import sqlite3
 from pinlore_memory.catalog import Folder, anchor_key, encode, stamp_of
+from pinlore_memory.digests import UNSETTLED, folder_digest, is_recent
 from pinlore_memory.model import RELATIONS, Memory, Problem
 
 _DEEPEST_FOLDER = 4
 _MOST_RECORDS = 250_000
-_UNSETTLED = "?"
 
 
 class _Listing(NamedTuple):
@@ -30,7 +29,7 @@ def sweep(db: sqlite3.Connection, folders: Sequence[Folder]) -> None:
         path: (stamp, digest) for path, stamp, digest in db.execute("SELECT path, stamp, digest FROM folders")
     }
     listings = [listing for folder in folders for listing in _list(folder.path, folder, 0)]
-    stale = [each for each in listings if _UNSETTLED in each[2:4] or known.get(each.path) != each[2:4]]
+    stale = [each for each in listings if UNSETTLED in each[2:4] or known.get(each.path) != each[2:4]]
     gone = known.keys() - {listing.path for listing in listings}
     if known and not stale and not gone:
         return
@@ -67,11 +66,11 @@ def _list(path: str, top: Folder, depth: int) -> list[_Listing]:
         names = os.listdir(path) if stamp else []
     except OSError as error:
         trouble = f"Cannot read this folder ({error.strerror}). Check its permissions."
-        return [_Listing(path, top, stamp, _UNSETTLED, [], trouble)]
+        return [_Listing(path, top, stamp, UNSETTLED, [], trouble)]
     if len(names) > _MOST_RECORDS:
         trouble = f"This folder has more than {_MOST_RECORDS:,} files, so it is not read. Remove some."
         return [_Listing(path, top, stamp, "too many", [], trouble)]
-    listings = [_Listing(path, top, stamp, _digest(path, names), names)]
+    listings = [_Listing(path, top, stamp, folder_digest(path, names), names)]
     if depth < _DEEPEST_FOLDER:
         for name in [name for name in names if name[-3:] != ".md" and name[0] != "."]:
             inner = os.path.join(path, name)
@@ -80,30 +79,8 @@ def _list(path: str, top: Folder, depth: int) -> list[_Listing]:
     return listings
 
 
-def _digest(path: str, names: list[str]) -> str:
-    """Changes when any of the files does. Every prompt pays for this, so it does the least it can."""
-    try:
-        if names and os.stat in os.supports_dir_fd:
-            descriptor = os.open(path, os.O_RDONLY)
-            try:
-                times = [os.stat(name, dir_fd=descriptor).st_ctime_ns for name in names]
-            finally:
-                os.close(descriptor)
-        else:  # On Windows, ctime is the time of creation.
-            times = [os.stat(os.path.join(path, name)).st_mtime_ns for name in names]
-    except OSError:
-        return _UNSETTLED
-    return _UNSETTLED if _is_recent(max(times, default=0)) else f"{len(times)} {sum(times)}"
-
-
 def _settled(stamp: str) -> str:
-    return _UNSETTLED if stamp and any(_is_recent(int(part)) for part in stamp.split()[:2]) else stamp
-
-
-def _is_recent(nanoseconds: int) -> bool:
-    """Whether a second change could still land on the same tick of the file system's clock."""
-    tick = 20_000_000 if nanoseconds % 10**9 else 2 * 10**9
-    return abs(time.time_ns() - nanoseconds) < tick
+    return UNSETTLED if stamp and any(is_recent(int(part)) for part in stamp.split()[:2]) else stamp
 
 
 def _update_folder(db: sqlite3.Connection, listing: _Listing) -> bool:
@@ -117,7 +94,7 @@ def _update_folder(db: sqlite3.Connection, listing: _Listing) -> bool:
             continue
         file = os.path.join(listing.path, name)
         stamp = _settled(stamp_of(file))
-        if known.pop(file, None) != stamp or stamp == _UNSETTLED:
+        if known.pop(file, None) != stamp or stamp == UNSETTLED:
             changed |= _update_file(db, file, listing.top, stamp)
     for file in known:
         _remove(db, file)

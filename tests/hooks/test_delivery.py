@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import time
 
 import pytest
 
@@ -233,3 +234,15 @@ def test_much_advice_stays_below_the_hosts_limit(shop, assistant):
     shop.add(ON_TOTAL, FILE)
     text = assistant.shell(f"npm test < {FILE}")
     assert "has advice" in text and len(text.encode()) <= 9000
+
+
+def test_a_record_edited_in_place_is_seen_at_a_prompt_when_another_core_looks(
+    shop, assistant, notes, monkeypatch
+):
+    monkeypatch.setattr("pinlore_memory.digests._LARGE_FOLDER", 0)
+    time.sleep(0.05)  # Until then, the records are too recent for their digest to be trusted.
+    assert ON_TOTAL in assistant.prompt("Speed up Cart.total")
+    shop.replace(notes[0].file, ON_TOTAL, "Totals include tax")
+    time.sleep(0.05)
+    assert "Totals include tax" in assistant.prompt("Speed up Cart.total")
+    assert not assistant.warnings

@@ -87,8 +87,14 @@ class Call:
         self._project = project
         if event.tool and not event.actions:
             return
-        store = Store(project, quick=event.moment not in ("start", "prompt"), wait=_SECONDS_FOR_A_LOCK)
-        handler = self._handler = _handler_for(event)(store, host, event, self._answer)
+        sweeps = event.moment in ("start", "prompt")
+        if sweeps and project.relative(project.memories_dir):
+            from pinlore_memory.digests import look_ahead
+
+            look_ahead(project.memories_dir)
+        kind = _handler_for(event)  # Its imports overlap with that look.
+        store = Store(project, quick=not sweeps, wait=_SECONDS_FOR_A_LOCK)
+        handler = self._handler = kind(store, host, event, self._answer)
         try:
             getattr(handler, event.moment)()
             handler.notices[:0] = store.warnings + _unreadable(store)
@@ -127,6 +133,10 @@ def _handler_for(event: Event) -> type[Handler]:
         from pinlore_server.hooks.tool_calls import ToolCall
 
         return ToolCall
+    if event.moment in ("start", "prompt"):
+        from pinlore_server.hooks.openings import Opening
+
+        return Opening
     from pinlore_server.hooks.turns import Turn
 
     return Turn

@@ -24,7 +24,7 @@ class ToolCall(Handler):
         from pinlore_guard.gate.judging import judge
 
         event = self.event
-        verdict = judge(self.store, event.actions, event.session, self.host.can_ask)
+        verdict = judge(self.store, event.actions, event.session, self.host.can_ask, plans=self._plans)
         if verdict.decision in ("ask", "deny"):
             self.answer.decision, self.answer.reason = verdict.decision, verdict.text()
         if verdict.reasons:
@@ -84,7 +84,9 @@ class ToolCall(Handler):
     def _pass_on_the_gates_word(self, notes: Notes) -> None:
         from pinlore_guard.gate import watch
 
-        said = breaches = watch.after_tool(self.store, self.event.session, self.event.actions)
+        said = breaches = watch.after_tool(
+            self.store, self.event.session, self.event.actions, plans=self._plans
+        )
         if notes.get("advice"):
             from pinlore_server.hooks import advice
 

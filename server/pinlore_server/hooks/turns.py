@@ -1,4 +1,4 @@
-"""The events around a turn: a start, a prompt, a compaction, a stop and an end."""
+"""The events that close a turn: a compaction, a stop and an end."""
 
 from pinlore_guard.gate import watch
 from pinlore_memory.context.cutting import cut
@@ -10,35 +10,6 @@ _LONGEST_CONCLUSION = 1500
 
 
 class Turn(Handler):
-    def start(self) -> None:
-        from pinlore_memory.recall.asking import wake_server
-
-        event = self.event
-        self._owe_start(forgotten=event.is_fresh)
-        if briefing := self.briefing():
-            self.give(briefing)
-        if not event.agent:
-            self.journal("start")
-            wake_server(self.store.project)
-            self.ledger.prune()
-            if not event.is_fresh:  # After a compaction, the assistant's own changes are still to be checked.
-                watch.begin(self.store, event.session)
-            self._follow_moved_code()
-
-    def prompt(self) -> None:
-        from pinlore_memory.recall.asking import ask_server
-
-        text = self.event.text
-        # Some hosts hand the reason for carrying on back as if the user had typed it.
-        if (told := self.ledger.notes.pop("told", None)) and told in text:
-            return
-        self.journal("prompt", text=text)
-        watch.begin(self.store, self.event.session)
-        self._follow_moved_code()
-        if briefing := self.briefing():
-            briefing.cover_prompt(text, ask_server)
-            self.give(briefing)
-
     def compact(self) -> None:
         event, notes = self.event, self.ledger.notes
         if event.transcript:

@@ -1,0 +1,34 @@
+"""The events that open a turn: a start and a prompt."""
+
+# Some of these would be imported later. Here, their import overlaps with the look at the records.
+import pinlore_memory.context.briefing  # noqa: F401
+from pinlore_guard.gate import baselines, watch  # noqa: F401
+from pinlore_memory.recall.asking import ask_server, wake_server
+from pinlore_server.hooks.turns import Turn
+
+
+class Opening(Turn):
+    def start(self) -> None:
+        event = self.event
+        self._owe_start(forgotten=event.is_fresh)
+        if briefing := self.briefing():
+            self.give(briefing)
+        if not event.agent:
+            self.journal("start")
+            wake_server(self.store.project)
+            self.ledger.prune()
+            if not event.is_fresh:  # After a compaction, the assistant's own changes are still to be checked.
+                watch.begin(self.store, event.session)
+            self._follow_moved_code()
+
+    def prompt(self) -> None:
+        text = self.event.text
+        # Some hosts hand the reason for carrying on back as if the user had typed it.
+        if (told := self.ledger.notes.pop("told", None)) and told in text:
+            return
+        self.journal("prompt", text=text)
+        watch.begin(self.store, self.event.session)
+        self._follow_moved_code()
+        if briefing := self.briefing():
+            briefing.cover_prompt(text, ask_server)
+            self.give(briefing)
