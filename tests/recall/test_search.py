@@ -89,6 +89,12 @@ def test_a_partial_match_comes_only_to_somebody_who_asked(repo):
     assert texts(store, "how is money rounded?", eager=True) == [MONEY]
 
 
+def test_a_doubtful_match_among_a_few_comes_only_to_somebody_who_asked(with_model):
+    teardown = "Teardown callbacks run even when the view raised, so they must not assume a response exists."
+    store, query = fill(with_model, [teardown, MONEY]), "cleanup hook crashed after an exception"
+    assert (texts(store, query, Searcher()), texts(store, query, Searcher(), eager=True)) == ([], [teardown])
+
+
 def test_common_words_still_find_their_memories(repo):
     topics = ("key rotation", "key order", "log rotation")
     store = fill(repo, [f"Note n{n} is about {topics[n % 3]}." for n in range(900)])

@@ -24,14 +24,18 @@ class Similar(NamedTuple):
     notices: tuple[str, ...] = ()
 
 
-def floor(memories: int, words: int, strange_name: bool) -> float:
+def floor(memories: int, words: int, strange_name: bool, *, eager: bool) -> float:
     """The cosine below which the default model's best match is probably chance.
 
     Chance does better with more memories to choose from, and with a longer prompt. A short query
     that names something unheard of is most likely about that.
     """
+    size = math.log(max(memories, 1))
+    base = 0.23 + 0.0135 * size
+    if eager:  # Somebody who searches a handful of memories would rather see a doubtful one.
+        base = min(base, 0.17 + 0.027 * size)
     length = 0.135 * min(max(words - 12, 0) / 15, 1)
-    return 0.23 + 0.0135 * math.log(max(memories, 1)) + max(length, 0.06 * strange_name)
+    return base + max(length, 0.06 * strange_name)
 
 
 def by_keyword(matches: dict[str, Match], *, eager: bool) -> dict[str, float]:

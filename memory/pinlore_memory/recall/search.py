@@ -49,8 +49,8 @@ def recall(
 ) -> Recalled:
     """The memories in scope that bear on the query, or the one whose id it is.
 
-    Without `meaning` it goes by keyword alone. Then a partial match is shown only if `eager`, which
-    is for a search that somebody asked for.
+    Without `meaning` it goes by keyword alone. `eager` is for a search that somebody asked for, and
+    lets in weaker matches.
     """
     if len(query) > LONGEST_QUERY:
         query = f"{query[: LONGEST_QUERY // 2]}\n{query[-LONGEST_QUERY // 2 :]}"
@@ -68,7 +68,7 @@ def recall(
     for catalog in store.catalogs:
         matches = keywords.matches(store, catalog, asked, scope, wanted)
         if similar.cosines:
-            usual = ranking.floor(keywords.size(catalog), len(asked.words), matches.strange_name)
+            usual = ranking.floor(keywords.size(catalog), len(asked.words), matches.strange_name, eager=eager)
             cosines = _held_by(catalog, similar.cosines) if store.org else similar.cosines
             relevance |= ranking.by_meaning(matches.by_id, cosines, settings.model_floor or usual)
         else:
