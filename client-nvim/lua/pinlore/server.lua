@@ -1,0 +1,181 @@
+-- The connection to the one server that serves every project.
+
+local options = require("pinlore.options")
+local places = require("pinlore.place")
+local ui = require("pinlore.ui")
+
+local M = {}
+
+local START_MS = 10000
+local LEVELS = { vim.log.levels.ERROR, vim.log.levels.WARN, vim.log.levels.INFO }
+local FOR_RECORDS = { ["textDocument/completion"] = true, ["textDocument/definition"] = true }
+
+local said_missing = false
+
+---@return vim.lsp.Client?
+function M.client()
+  return vim.iter(vim.lsp.get_clients({ name = "pinlore", _uninitialized = true })):find(function(client)
+    return not client:is_stopped()
+  end)
+end
+
+---@return string? executable
+---@return string? problem
+function M.executable()
+  local path = options.current.path
+  local found = vim.fn.exepath(vim.fs.normalize(path))
+  if found ~= "" then
+    return found
+  elseif path == "pinlore" then
+    return nil, 'no server on PATH. Run "pipx install ." in a clone of Pinlore.'
+  end
+  return nil, ('no server at "%s". Correct `path` in setup().'):format(path)
+end
+
+--- Without `vim.NIL`, which some versions of Neovim give for JSON's null, and which is true.
+function M.plain(value)
+  if value == vim.NIL then
+    return nil
+  end
+  return type(value) == "table" and vim.tbl_map(M.plain, value) or value
+end
+
+local HANDLERS = {
+  ["window/showMessage"] = function(_, shown)
+    ui.say(shown.message:gsub("^Pinlore: ", ""), LEVELS[shown.type])
+  end,
+  ["textDocument/publishDiagnostics"] = function(failure, published, context)
+    vim.lsp.handlers[context.method](failure, published, context)
+    require("pinlore.marks").refresh()
+  end,
+  ["pinlore/changed"] = function()
+    require("pinlore.marks").refresh()
+    require("pinlore.review").follow()
+  end,
+}
+
+--- Code actions ask for their words here, where an editor with no plugin gets a draft file.
+local function ask_first(command)
+  require("pinlore.authoring").run(command.command, command.arguments[1])
+end
+
+--- Only records have completion and definitions. Claimed in code, they would displace its 'omnifunc' and 'tagfunc'.
+local function keep_to_records(client)
+  local supports = client.supports_method
+  client.supports_method = function(...)
+    local _, method, buffer = ...
+    local is_code = FOR_RECORDS[method] and vim.bo[type(buffer) == "number" and buffer or 0].filetype ~= "markdown"
+    return not is_code and supports(...)
+  end
+end
+
+---@return vim.lsp.Client?
+---@return string? problem
+local function start(root)
+  local executable, problem = M.executable()
+  if not executable then
+    return nil, problem
+  end
+  local id = vim.lsp.start({
+    name = "pinlore",
+    cmd = { executable, "lsp" },
+    root_dir = root,
+    handlers = HANDLERS,
+    commands = { ["pinlore.record"] = ask_first, ["pinlore.edit"] = ask_first, ["pinlore.supersede"] = ask_first },
+    on_init = keep_to_records,
+    on_attach = function()
+      require("pinlore.marks").refresh()
+    end,
+  }, { attach = false, silent = true })
+  if not id then
+    return nil, "the server did not start. See :checkhealth pinlore."
+  end
+  vim.iter(vim.api.nvim_list_bufs()):each(M.attach) -- Those that a server which has stopped left behind.
+  return vim.lsp.get_client_by_id(id)
+end
+
+--- Serve a buffer if it is a file in a project. Markdown outside one may be a private record.
+function M.attach(buffer)
+  if not places.is_file(buffer) then
+    return
+  end
+  local root, client = places.root(buffer), M.client()
+  if client and (root or vim.bo[buffer].filetype == "markdown") then
+    vim.lsp.buf_attach_client(buffer, client.id)
+  elseif root and not client then
+    local _, problem = start(root)
+    if problem and not said_missing then
+      said_missing = true
+      ui.warn(problem)
+    end
+  end
+end
+
+local function add_folder(client, root)
+  local folder = { uri = vim.uri_from_fname(root), name = root }
+  client.workspace_folders = client.workspace_folders or {}
+  local is_known = vim.iter(client.workspace_folders):any(function(known)
+    return known.uri == folder.uri
+  end)
+  if not is_known then
+    table.insert(client.workspace_folders, folder)
+    client:notify("workspace/didChangeWorkspaceFolders", { event = { added = { folder }, removed = {} } })
+  end
+end
+
+--- The client, once it is ready to be asked about a place.
+---@param place pinlore.Place
+---@return vim.lsp.Client?
+---@return string? problem
+function M.connect(place)
+  local client, problem = M.client(), nil
+  if not (place.root or client and place.buffer and client.attached_buffers[place.buffer]) then
+    return nil, "this is in no git repository. Open a file in one."
+  elseif not client then
+    client, problem = start(place.root)
+  end
+  if not client then
+    return nil, problem
+  end
+  vim.wait(START_MS, function()
+    return client.initialized or client:is_stopped()
+  end, 10)
+  if not client.initialized or client:is_stopped() then
+    return nil, "the server did not start. See :checkhealth pinlore."
+  end
+  if place.root then -- A folder, so that the project stays open for a list after its last file is closed.
+    add_folder(client, place.root)
+  end
+  if place.buffer then
+    M.attach(place.buffer)
+  end
+  return client
+end
+
+---@param done? fun(result: any)
+---@param refused? fun(reason: string) By default, the reason is shown.
+function M.request(method, params, done, refused)
+  local client = M.client()
+  refused = refused or ui.warn
+  local function answered(failure, result)
+    if failure then
+      refused(failure.message)
+    elseif done then
+      done(M.plain(result))
+    end
+  end
+  if not (client and client:request(method, params, answered)) then
+    ui.warn("the server has stopped. Any :Pinlore command starts it again.")
+  end
+end
+
+function M.command(name, argument, done, refused)
+  M.request("workspace/executeCommand", { command = name, arguments = { argument } }, done, refused)
+end
+
+--- The argument of a command on one memory.
+function M.about(memory, more)
+  return vim.tbl_extend("error", { uri = memory.root, id = memory.id }, more or {})
+end
+
+return M

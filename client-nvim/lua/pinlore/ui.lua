@@ -1,0 +1,95 @@
+-- Messages, pickers and pages. What a memory says is only ever shown as plain text.
+
+local M = {}
+
+function M.say(message, level)
+  vim.notify("Pinlore: " .. message, level or vim.log.levels.INFO)
+end
+
+function M.warn(message)
+  M.say(message, vim.log.levels.WARN)
+end
+
+--- On one line, and at most `width` cells wide.
+function M.headline(text, width)
+  local line = vim.trim((text:gsub("[%s%c]+", " ")))
+  if vim.fn.strwidth(line) <= width then
+    return line
+  end
+  line = vim.fn.strcharpart(line, 0, width - 1)
+  while vim.fn.strwidth(line) >= width do
+    line = vim.fn.slice(line, 0, -1)
+  end
+  return line .. "…"
+end
+
+--- The symbol or path that a memory is pinned to, in short.
+function M.where(memory)
+  local anchor = memory.anchors[1]
+  local target = anchor and (anchor.resolved or anchor.target) or "project"
+  return target:match("::(.+)") or target
+end
+
+--- Choose among tables by their `label`.
+function M.pick(prompt, choices, chosen)
+  local function label(choice)
+    return choice.label
+  end
+  vim.ui.select(choices, { prompt = prompt, kind = "pinlore", format_item = label }, function(choice)
+    vim.cmd.redraw()
+    if choice then
+      chosen(choice)
+    end
+  end)
+end
+
+--- Ask for some words. Nothing happens if none are given.
+function M.ask(prompt, default, answered)
+  vim.ui.input({ prompt = prompt, default = default }, function(text)
+    vim.cmd.redraw() -- Otherwise the next message is added to the prompt, and waits for a key.
+    if text and text:match("%S") then
+      answered(text)
+    end
+  end)
+end
+
+--- Show text in a read-only window, which `q` closes. `headings` are the lines to highlight.
+function M.page(title, text, headings)
+  local name = "pinlore://" .. title
+  for _, old in ipairs(vim.api.nvim_list_bufs()) do
+    if vim.api.nvim_buf_get_name(old) == name then
+      vim.api.nvim_buf_delete(old, { force = true })
+    end
+  end
+  local sizes = vim.fn.winrestcmd()
+  local lines = vim.split(vim.trim(text), "\r?\n")
+  local buffer = vim.api.nvim_create_buf(false, true)
+  vim.api.nvim_buf_set_name(buffer, name)
+  vim.api.nvim_buf_set_lines(buffer, 0, -1, true, lines)
+  local namespace = vim.api.nvim_create_namespace("pinlore.page")
+  for number, line in ipairs(lines) do
+    if vim.list_contains(headings or {}, line) then
+      vim.api.nvim_buf_set_extmark(buffer, namespace, number - 1, 0, { end_col = #line, hl_group = "Title" })
+    end
+  end
+  local from = vim.api.nvim_get_current_win()
+  local window = vim.api.nvim_open_win(buffer, true, { split = "below", win = -1, style = "minimal" })
+  vim.cmd("setlocal wrap linebreak breakindent nomodifiable bufhidden=wipe filetype=pinlore")
+  local height = vim.api.nvim_win_text_height(window, {}).all
+  vim.api.nvim_win_set_height(window, math.min(height, math.floor(vim.o.lines / 2)))
+  vim.keymap.set("n", "q", function()
+    vim.cmd.bwipeout()
+    vim.fn.win_gotoid(from)
+    vim.cmd(sizes)
+  end, { buffer = buffer, nowait = true, desc = "Close" })
+end
+
+--- Runs `job` once after a burst of calls.
+function M.settled(job)
+  local timer = assert(vim.uv.new_timer())
+  return function()
+    timer:start(100, 0, vim.schedule_wrap(job))
+  end
+end
+
+return M
