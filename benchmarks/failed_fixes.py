@@ -1,7 +1,7 @@
 """How often a re-applied revert is flagged, and how often an ordinary commit is.
 
-Run as `python -m benchmarks.failed_fixes REPOSITORY`, with a path or a URL. Each revert in its history
-becomes a pitfall, recorded as `pinlore import` would.
+Run as `python -m benchmarks.failed_fixes REPOSITORY [SEED]`, with a path or a URL. Each revert in its history
+becomes a pitfall, recorded as `pinlore import` would. The seed draws the other commits.
 """
 
 import ast
@@ -114,7 +114,7 @@ def false_alarms(
     return report(f"{name} ({alarms}/{len(commits)})", 100 * alarms / len(commits), "%", most=most)
 
 
-def measure(project: Project) -> bool:
+def measure(project: Project, seed: int) -> bool:
     log = git.paths(project.root, "log", "-z", "--min-parents=1", "--no-merges", "--format=%H %s")
     subjects = dict(entry.partition(" ")[::2] for entry in log)
     reverts = [commit for commit, subject in subjects.items() if re.search(r"(?i)\brevert", subject)]
@@ -124,7 +124,7 @@ def measure(project: Project) -> bool:
     )
     special = {*reverts, *re.findall(r"This reverts commit (\w+)", messages)}
     others = [commit for commit in subjects if commit not in special]
-    sample = random.Random(2).sample(others, min(len(others), ORDINARY_COMMITS + STAND_INS))
+    sample = random.Random(seed).sample(others, min(len(others), ORDINARY_COMMITS + STAND_INS))
     ordinary = sample[:ORDINARY_COMMITS]
 
     rules = [rule for commit in reverts if (rule := pitfall(project, commit, reverse=True))]
@@ -141,8 +141,8 @@ def measure(project: Project) -> bool:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
+    if len(sys.argv) not in (2, 3):
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as clone:
         subprocess.run(["git", "clone", "--quiet", "--no-checkout", sys.argv[1], clone], check=True)
-        sys.exit(not measure(Project.find(clone)))
+        sys.exit(not measure(Project.find(clone), int(sys.argv[2]) if sys.argv[2:] else 2))

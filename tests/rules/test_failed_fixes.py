@@ -122,12 +122,69 @@ def test_a_small_fix_is_known_only_as_it_was_and_where_it_was(failed, old, new, 
         (POST, POST + "    # A comment\n"),
         ("It may time out.", "It may well time out."),
         ("post(body, ", "post(\n        body, "),
+        ("    order.gateway.close()", "  order.gateway.close()"),
         ("import time\n", "import os\nimport time\n"),
         ("    order.gateway.close()\n", "    order.gateway.close()\n    return None\n"),
     ],
 )
 def test_a_trivial_change_never_triggers(failed, old, new):
     assert not repeats(failed(old, new), CODE, changed(old, new))
+
+
+@pytest.mark.parametrize(
+    ("path", "line", "counts"),
+    [
+        ("shop/__init__.py", "__version__ = '1.{}'", False),
+        ("package.json", '  "version": "1.{}",', False),
+        ("package.json", '  "left-pad": "1.{}",', True),
+        ("shop/client.py", "version = '1.{}'", True),
+    ],
+)
+def test_a_release_is_no_fix_but_another_version_can_be(path, line, counts):
+    old, new = line.format(0) + "\n", line.format(1) + "\n"
+    rules = rules_for({}, failed_change=f"--- a/{path}\n+++ b/{path}\n@@ -1 +1 @@\n-{old}+{new}")
+    assert bool(checked(judge(rules, [Change(path, old, new)]))) == counts
+
+
+LOOP = """\
+def pay(orders):
+    for order in orders:
+        order.charge(
+            order.total,
+        )
+    ledger.commit()
+    return orders
+
+
+def close(order):
+    order.gateway.close()
+"""
+
+
+@pytest.mark.parametrize("inwards", [True, False])
+def test_in_python_indentation_alone_can_be_the_fix(repo, inwards):
+    old, new = (LOOP, LOOP.replace("    ledger", "        ledger"))[:: 1 if inwards else -1]
+    repo.write(PATH, old)
+    repo.commit()
+    repo.write(PATH, new)
+    change = failed_changes.from_commit(repo.project, repo.commit())
+    assert validate(repo.project, Memory(failed_change=change.diff)) == []
+    (finding,) = repeats(change, old, new)
+    assert finding.span.start_line <= 5 <= finding.span.end_line
+    assert repeats(change, old.replace("    ", "\t"), new.replace("    ", "\t"))
+    assert not repeats(change, new, old)
+    assert not repeats(change, old, old.replace("    ", "  "))
+    assert not repeats(change, old, old.replace("            order.total", "  order.total"))
+    assert not repeats(change, old, old.replace("ledger.commit()", "ledger.flush()"))
+    assert not repeats(change, old, old.replace("ledger.commit()", ""))
+
+
+def test_moving_failed_code_that_is_still_there_is_no_repeat(failed):
+    rules, tried = rules_for({}, failed_change=failed(POST, RETRY).diff), changed(POST, RETRY)
+    arrival = Change("shop/retrying.py", None, tried)
+    assert judge(rules, [arrival, Change("shop/other.py", CODE, None)])
+    assert not judge(rules, [arrival, Change(PATH, tried, None)])
+    assert not judge(rules, [arrival, Change(PATH, tried, CODE)])
 
 
 def test_recording_a_trivial_change_says_so(repo, failed):

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from pinlore_guard.findings import Change
+from pinlore_guard.findings import Change, content_of
 from pinlore_guard.rules import judging, patterns
 from pinlore_guard.rules.judging import judge
 from tests.rules.support import edit, rules_for
@@ -173,6 +173,17 @@ def test_a_hostile_pattern_is_cut_short_and_stops_no_other_rule(pattern, monkeyp
         ("unchecked", "advise"),
         ("forbid_call", "advise"),
     }
+
+
+@pytest.mark.parametrize("rule", [{"forbid_call": ("eval",)}, {"forbid_pattern": "eval($A)"}], ids=str)
+@pytest.mark.parametrize("padding", [b"\0", b"#" * 3_000_000], ids=["NUL", "large"])
+def test_source_that_cannot_be_read_is_not_passed_in_silence(rule, padding):
+    text = content_of(b"eval(x)  # " + padding)
+    changes = [Change("a.py", "", text), Change("b.py", "", "eval(x)"), Change("logo.png", None, text)]
+    skipped, broken = judge(rules_for({}, enforce="block", **rule), changes)
+    assert (skipped.path, skipped.rule, skipped.enforce) == ("a.py", "unchecked", "advise")
+    assert "NUL bytes or is larger than 2 MB" in skipped.what
+    assert (broken.path, broken.enforce) == ("b.py", "block")
 
 
 def test_a_slow_layer_does_not_starve_the_others(monkeypatch):

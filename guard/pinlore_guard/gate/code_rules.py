@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from pinlore_guard.check.changes import texts_on_disk
-from pinlore_guard.findings import Change, Finding
+from pinlore_guard.findings import Change, Finding, content_of
 from pinlore_guard.gate.sessions import Session
 from pinlore_guard.gate.verdicts import Reason, rule_reason
 from pinlore_guard.rules.in_force import rules_in_force
@@ -32,7 +32,9 @@ def judge_plan(store: Store, plan: Plan, session: Session) -> tuple[list[Reason]
         relative = path[len(root) :].replace(os.sep, "/").lstrip("/")
         if len(known) + len(unknown) < _MOST_UNGUARDED or rules.cover(relative):
             before, after = texts_on_disk(store.project, [relative]).get(relative), plan.files.text(path)
-            if after is not None and (UNKNOWN in after or "\0" in after):
+            if after and "\0" in after and UNKNOWN not in after and before is None:
+                known.append(Change(relative, None, content_of(after.encode(errors="replace"))))
+            elif after is not None and (UNKNOWN in after or "\0" in after):
                 unknown.append(Change(relative, before, None))
             elif before != after:
                 known.append(Change(relative, before, after))

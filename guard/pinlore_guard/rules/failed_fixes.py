@@ -41,10 +41,13 @@ class _Repeat(NamedTuple):
 
 def repeats(rule: Rule, changes: Sequence[Change]) -> Iterator[Finding]:
     memory, fix = rule.memory, _fix(rule.memory.failed_change or "")
-    found = {
-        change: repeat for change in changes if (repeat := max(_in_file(rule, fix, change), default=None))
-    }
-    if not found or sum(each.size for each in found.values()) < min(_DISTINCTIVE, _MAIN_SHARE * fix.size):
+    if not (found := _repeats_in(rule, fix, changes)):
+        return
+    # What only moves from one file to another was there already.
+    undone = [Change(each.path, each.after, each.before) for each in changes if each not in found]
+    moved = _repeats_in(rule, fix, undone)
+    size = sum(each.size for each in found.values()) - sum(each.size for each in moved.values())
+    if size < min(_DISTINCTIVE, _MAIN_SHARE * fix.size):
         return
     when = memory.failed_on or memory.created
     what = f"This change was tried{f' on {when}' if when else ' before'}, and it failed."
@@ -53,6 +56,10 @@ def repeats(rule: Rule, changes: Sequence[Change]) -> Iterator[Finding]:
         lines = source_bytes(change.after or "").split(b"\n")
         span = Span(*line_span(lines, repeat.first_line)[:2], *line_span(lines, repeat.last_line)[2:])
         yield Finding(memory, change.path, span, "failed_change", what, instead, memory.enforce)
+
+
+def _repeats_in(rule: Rule, fix: FailedFix, changes: Sequence[Change]) -> dict[Change, _Repeat]:
+    return {each: repeat for each in changes if (repeat := max(_in_file(rule, fix, each), default=None))}
 
 
 def _in_file(rule: Rule, fix: FailedFix, change: Change) -> Iterator[_Repeat]:
@@ -102,7 +109,7 @@ def _matches(fix: FailedFix, origin: str, change: Change, is_home: bool) -> Iter
         traces = fix.traces(origin, fixed)
         if all(len(trace.added) < least or not trace.size for trace in traces):
             continue
-        edit = _edit(change, fixed, fix.is_about_imports(origin))
+        edit = _edit(change, fixed, fix.view_of(origin))
         whole, *parts = (edit.repeat_of(trace) if len(trace.added) >= least else None for trace in traces)
         if found := [whole] if whole else list(filter(None, parts)):
             yield max(found)._replace(size=sum(each.size for each in found))
@@ -113,9 +120,9 @@ def _matches(fix: FailedFix, origin: str, change: Change, is_home: bool) -> Iter
 class _Edit:
     """What a change does to a file, in the terms of a trace."""
 
-    def __init__(self, change: Change, fixed: Fixed, imports: bool) -> None:
+    def __init__(self, change: Change, fixed: Fixed, view: str) -> None:
         sides = (_read(change.path, text or "") for text in (change.before, change.after))
-        before, self._all = (side.imports if imports else side.words for side in sides)
+        before, self._all = (side.seen_as(view) for side in sides)
         start = max(0, _common(before, self._all) - RUN)
         end = max(0, _common(before[start:][::-1], self._all[start:][::-1]) - 2 * RUN)
         self._words, self._fixed = self._all[start : len(self._all) - end], fixed

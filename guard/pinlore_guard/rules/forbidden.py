@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import NamedTuple
 
-from pinlore_guard.findings import Change, Finding
+from pinlore_guard.findings import OPAQUE, Change, Finding
 from pinlore_guard.rules import calls, imports
 from pinlore_guard.rules.model import Rule
 from pinlore_guard.rules.search import Match
 from pinlore_guard.rules.versions import parsed
 from pinlore_indexing.languages import language_of
 from pinlore_indexing.symbols import Outline, Span
+from pinlore_indexing.workspace import LARGEST_FILE
 
 _WORDING = {
     "forbid_call": ("This calls `{}`, which is forbidden here.", "Do it without that call."),
@@ -33,6 +34,10 @@ class _Use(NamedTuple):
 
 
 def breaches(rule: Rule, changes: Sequence[Change]) -> Iterator[Finding]:
+    for path, _, text in changes:
+        if text and language_of(path) and (text.startswith(OPAQUE) or len(text) > LARGEST_FILE):
+            why = f"`{path}` holds NUL bytes or is larger than {LARGEST_FILE // 10**6} MB"
+            yield rule.unchecked(path, why, "if the file is generated, make an exception for it")
     after = [use for change in changes for use in _uses(rule, change.path, change.after)]
     before = [use for change in changes for use in _uses(rule, change.path, change.before)] if after else []
     for use in _gained(before, after):

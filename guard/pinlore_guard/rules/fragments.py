@@ -6,7 +6,8 @@ Layout, comments, docstrings, quote style and grouping punctuation leave no trac
 import re
 from bisect import bisect_right
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, pairwise
+from math import gcd
 from typing import NamedTuple
 
 from pinlore_indexing.languages import language_of, node_types
@@ -16,6 +17,11 @@ KEYWORDS = node_types(
     "false finally fn for from func function if in is lambda let local match mut new nil none not null of or "
     "pass raise return self switch then this throw true try typeof undefined unless var while with yield"
 )
+
+CODE, BLOCKS, IMPORTS = "code", "blocks", "imports"
+"""The views of a fragment: its words; those with the ends of Python's blocks; its imports."""
+DEDENT = " "
+"""The word that ends a block."""
 
 _C_COMMENTS = r"//[^\n]*|/\*[\s\S]*?(?:\*/|\Z)"
 _HASH_COMMENTS = r"(?<![$\w])#[^\n]*"
@@ -34,6 +40,7 @@ _IMPORT = (
 _STRING = r"""[rRbBuUfF]{0,2}(?:"(?:\\.|[^"\\\n])*+"?|'(?:\\.|[^'\\\n])*+'?)"""
 """One that is never closed ends with its line, so that no text is scanned twice."""
 _WORD = r"[\w$]+|[<>=!+\-*/&|%]=+|[^\s\\]"
+_DEEPEST = 20
 _SILENT = frozenset("(){},;`")
 
 
@@ -48,6 +55,14 @@ class Fragment(NamedTuple):
     words: list[Word]
     imports: list[Word]
     """Kept apart, because tools add, drop and reorder them."""
+    dedents: dict[int, int]
+    """For lines of Python, how many blocks end before them."""
+
+    def seen_as(self, view: str) -> list[Word]:
+        if view != BLOCKS:
+            return self.imports if view == IMPORTS else self.words
+        ends = [Word(DEDENT, line) for line, count in self.dedents.items() for _ in range(count)]
+        return sorted(ends + self.words, key=lambda word: word.line)
 
 
 def read(path: str, text: str, *, is_excerpt: bool = False) -> Fragment:
@@ -78,7 +93,22 @@ def read(path: str, text: str, *, is_excerpt: bool = False) -> Fragment:
         for at, (word, line) in enumerate(raw)
         if word not in _SILENT
     ]
-    return Fragment(words, imports)
+    return Fragment(words, imports, _dedents(text.split("\n"), raw) if name == "python" else {})
+
+
+def _dedents(lines: list[str], raw: list[tuple[str, int]]) -> dict[int, int]:
+    """An excerpt does not show which blocks are open, so they are counted in steps of its indentation."""
+    indents: dict[int, int] = {}
+    depth, last = 0, -1
+    for word, number in raw:
+        if number != last and not depth and not lines[number - 1].endswith("\\"):
+            indents[number] = len(lines[number]) - len(lines[number].lstrip())
+        depth, last = depth + (word in ("(", "[", "{")) - (word in (")", "]", "}")), number
+        if depth < 0:  # It began inside brackets.
+            indents, depth = {}, 0
+    step = gcd(*indents.values())
+    pairs = pairwise(indents.items())
+    return {number: min((was - now) // step, _DEEPEST) for (_, was), (number, now) in pairs if now < was}
 
 
 @cache

@@ -52,7 +52,7 @@ def _judge(rules: Rules, changes: list[Change], *, editing: bool) -> list[Findin
                 raise TimeoutError(f"the {layer} layer's rules take too long")
             found.extend(_breaches(rules, rule, reached, editing))
         except Exception as error:  # One rule's failure neither blocks the user nor switches off the rest.
-            found.append(_unchecked(rule, reached[0].path, error))
+            found.append(rule.unchecked(reached[0].path, str(error) or repr(error)))
         spent[layer] = spent.get(layer, 0) + (monotonic() - started) * may_be_slow
     return in_order(found)
 
@@ -71,11 +71,3 @@ def _breaches(rules: Rules, rule: Rule, changes: Sequence[Change], editing: bool
         from pinlore_guard.rules import failed_fixes
 
         yield from failed_fixes.repeats(rule, changes)
-
-
-def _unchecked(rule: Rule, path: str, error: Exception) -> Finding:
-    from pinlore_indexing.symbols import Span
-
-    what = f"This rule could not be checked: {str(error).rstrip('.') or repr(error)}."
-    instead = "Check it by eye, and run `pinlore doctor`."
-    return Finding(rule.memory, path, Span(0, 0, 0, 0), "unchecked", what, instead, "advise")

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from pinlore_guard.findings import Finding
 from pinlore_indexing import globs
 from pinlore_memory.model import Anchor, Memory, split_target
 from pinlore_memory.project import MEMORIES
@@ -32,6 +33,14 @@ class Rule(NamedTuple):
 
     def exempt_in(self, path: str) -> list[str | None]:
         return list(_names(self.exempt, path))
+
+    def unchecked(self, path: str, why: str, instead: str = "run `pinlore doctor`") -> Finding:
+        """The finding that it could not be applied to a file."""
+        from pinlore_indexing.symbols import Span
+
+        what = f"This rule could not be checked: {why.rstrip('.')}."
+        instead = f"Check it by eye, and {instead}."
+        return Finding(self.memory, path, Span(0, 0, 0, 0), "unchecked", what, instead, "advise")
 
 
 class Rules(NamedTuple):

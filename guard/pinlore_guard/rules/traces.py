@@ -1,11 +1,12 @@
 """What a failed change is known by: the runs of three words that it adds to a file and takes from it."""
 
+import re
 from collections import Counter
 from functools import lru_cache
 from typing import NamedTuple
 
 from pinlore_guard.rules import fragments
-from pinlore_guard.rules.fragments import Word
+from pinlore_guard.rules.fragments import BLOCKS, CODE, DEDENT, IMPORTS, Word
 from pinlore_indexing.patches import Hunk, parse_unified
 
 Run = tuple[str, ...]
@@ -15,6 +16,7 @@ Fixed = frozenset[str] | None
 RUN = 3
 _SELF_SUFFICIENT = 6
 """With this many runs of its own, a change is known without the lines around it."""
+_MANIFESTS = ("setup.py", "setup.cfg", "pyproject.toml", "package.json")
 
 
 class Trace(NamedTuple):
@@ -51,32 +53,41 @@ class FailedFix:
         """Zero for a change so slight that it is never reported."""
         return sum(self.traces(path, None)[0].size for path in self.files)
 
-    def is_about_imports(self, path: str) -> bool:
-        """Imports count only where swapping one for another is all that happened to a file."""
-        return not self._sides(path, False)
+    def view_of(self, path: str) -> str:
+        """Indentation counts only where no word of a file changed, and imports where nothing else did."""
+        return next((view for view in (CODE, BLOCKS) if self._sides(path, view)), IMPORTS)
 
     def _traces(self, path: str, fixed: Fixed) -> list[Trace]:
         """A file's, then those of its hunks."""
-        hunks = self._sides(path, False) or self._sides(path, True)
+        hunks = self._sides(path, self.view_of(path))
         whole = _trace(hunks, fixed)
         parts = [_trace([hunk], fixed) for hunk in hunks] if len(hunks) > 1 else []
         # Code that one hunk only moves to another is neither added nor removed.
         return [whole, *(Trace(p.added & whole.added, p.removed & whole.removed, p.names) for p in parts)]
 
-    def _read(self, path: str, imports: bool) -> list[tuple[_Side, _Side]]:
+    def _read(self, path: str, view: str) -> list[tuple[_Side, _Side]]:
         def side(hunk: Hunk, sign: str) -> _Side:
             lines = [line for line in hunk.lines if line[0] in (" ", sign)]
             found = fragments.read(path, "\n".join(line[1:] for line in lines), is_excerpt=True)
             changed = frozenset(number for number, line in enumerate(lines) if line[0] == sign)
-            return _Side(found.imports if imports else found.words, changed)
+            return _Side(found.seen_as(view), changed)
 
-        hunks = [(side(hunk, "-"), side(hunk, "+")) for hunk in self.files[path]]
-        return [hunk for hunk in hunks if (_is_swap(*hunk) if imports else not _is_slight(*hunk))]
+        hunks = [
+            (side(hunk, "-"), side(hunk, "+")) for hunk in self.files[path] if not _is_release(path, hunk)
+        ]
+        return [hunk for hunk in hunks if _COUNTS[view](*hunk)]
 
 
 def runs_of(words: list[Word], fixed: Fixed) -> list[Run]:
     texts = [w.text if fixed is None or not w.may_be_local or w.text in fixed else "_" for w in words]
     return list(zip(*(texts[offset:] for offset in range(RUN)), strict=False))
+
+
+def _is_release(path: str, hunk: Hunk) -> bool:
+    """Whether it only sets the project's own version, which is set again after a release is reverted."""
+    name = "(?:__version__|version)" if path.rpartition("/")[2] in _MANIFESTS else "__version__"
+    setting = rf"""[-+]\s*(?:"?{name}"?\s*[:=]\s*["']?[\w.+-]+["']?,?\s*)?"""
+    return all(re.fullmatch(setting, line[:200]) for line in hunk.lines if line[0] in "+-")
 
 
 def _is_swap(old: _Side, new: _Side) -> bool:
@@ -87,13 +98,22 @@ def _is_swap(old: _Side, new: _Side) -> bool:
     return has_both and bool((gained and lost) or {"as", "."} & {*gained, *lost})
 
 
-def _is_slight(old: _Side, new: _Side) -> bool:
+def _is_reindented(old: _Side, new: _Side) -> bool:
+    """Whether the same statements end up in other blocks."""
+    before, after = ([word.text for word in side.words] for side in (old, new))
+    return before != after and [w for w in before if w != DEDENT] == [w for w in after if w != DEDENT]
+
+
+def _is_rewritten(old: _Side, new: _Side) -> bool:
     """Layout and comments make no fix, nor do a few keywords that come or go, such as `return None`."""
     if [word.text for word in old.words] == [word.text for word in new.words]:
-        return True
+        return False
     gone, come = ([w.text.lower() for w in side.words if w.line in side.changed] for side in (old, new))
     is_few = not (gone and come) and len(gone + come) <= RUN
-    return is_few and all(word in fragments.KEYWORDS for word in gone + come)
+    return not (is_few and all(word in fragments.KEYWORDS for word in gone + come))
+
+
+_COUNTS = {CODE: _is_rewritten, BLOCKS: _is_reindented, IMPORTS: _is_swap}
 
 
 def _trace(hunks: list[tuple[_Side, _Side]], fixed: Fixed) -> Trace:
