@@ -131,3 +131,14 @@ def test_status(shop, editor):
         ("consolidation", "failed", "The disk is full.")
     ]
     assert str(damaged) in status["warnings"][0]
+
+
+def test_context_follows_an_unsaved_rename(shop, editor):
+    total = shop.add("Sums the lines.", f"{FILE}::Cart.total")
+    shop.add("Mobile clients call this.", CHARGE)
+    editor.open(FILE)
+    editor.type(FILE, "def total", "def gross")
+    editor.type(FILE, "def charge", "def charge_order")
+    where = dict.fromkeys(("start", "end"), editor.at(FILE, "return sum"))
+    found = editor.pinlore("context", uri=editor.uri(FILE), range=where)
+    assert [each["id"] for each in found["memories"]] == [total.id]

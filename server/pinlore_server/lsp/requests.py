@@ -11,6 +11,7 @@ from lsprotocol import types
 from pinlore_indexing.errors import Refusal
 from pinlore_indexing.symbols import Span
 from pinlore_memory import anchors, history, presenting, review, usage
+from pinlore_memory.context import focus
 from pinlore_memory.journal import Event
 from pinlore_memory.model import EDITOR, EVERYTHING, Memory
 from pinlore_memory.recall.search import MOST_HITS, recall
@@ -25,6 +26,7 @@ Json = dict[str, Any]
 
 _ANY_STATUS = EVERYTHING._replace(audience="editor")
 _MOST_ITEMS = 200
+_MOST_ORIGINS = 50
 _RECENT = 20
 _RECENT_SECONDS = 7 * 86400
 
@@ -58,20 +60,13 @@ def search(owner: OpenProject, given: Arguments) -> Json:
 
 
 def context(owner: OpenProject, given: Arguments) -> Json:
-    from pinlore_memory.context.focus import Lines
     from pinlore_memory.context.requests import context_for
 
-    document, where = _document(owner, given), given.range
-    places: list[str | Lines] = []
-    if document and document.path:
-        # A selection of whole lines ends at the start of the next.
-        ends_early = where and where.end.character == 0 and where.end.line > where.start.line
-        last = where.end.line + (0 if ends_early else 1) if where else len(document.lines)
-        places.append(Lines(document.path, where.start.line + 1 if where else 1, last))
+    document = _document(owner, given)
     found = context_for(
         owner.store,
         door="lsp",
-        places=places,
+        places=_in_focus(owner, document, given.range) if document else (),
         query=given.get("query", str) or "",
         tokens=given.get("tokens", int),
         meaning=owner.companion.meaning,
@@ -231,6 +226,26 @@ REQUESTS: dict[str, Callable[[OpenProject, Arguments], object]] = {
 
 def _document(owner: OpenProject, given: Arguments) -> Document | None:
     return owner.read(given.uri) if given.uri else None
+
+
+def _in_focus(owner: OpenProject, document: Document, where: types.Range | None) -> list[focus.Focus]:
+    """The code in a range, and where what moved there was recorded: the catalog knows only the disk."""
+    if (path := document.path) is None:
+        return []
+    here = focus.Focus(path)
+    if where:
+        # A selection of whole lines ends at the start of the next.
+        ends_early = where.end.character == 0 and where.end.line > where.start.line
+        here = focus.on_lines(
+            path, document.text, [(where.start.line + 1, where.end.line + (not ends_early))]
+        )
+    origins: dict[str, set[str]] = {}
+    for name, notes in owner.analyst.pins.in_file(path).items():
+        for _, anchor, placement in notes if here.symbols is None or name in here.symbols else ():
+            if anchor.symbol and placement.resolved not in (None, anchor.target):
+                origins.setdefault(anchor.path, set()).add(anchor.symbol)
+    moved = [focus.Focus(origin, tuple(sorted(names))) for origin, names in origins.items()]
+    return [here, *moved[:_MOST_ORIGINS]]
 
 
 def _queue(owner: OpenProject) -> list[review.Item]:
