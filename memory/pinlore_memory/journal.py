@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from pinlore_indexing import disk
-from pinlore_memory.secrets import redact
 
 Event = dict[str, Any]
 
@@ -20,6 +19,7 @@ _VERBATIM = (
     "session",
     "agent",
     "client",
+    "moment",
     "id",
     "ids",
     "delivered",
@@ -118,6 +118,10 @@ def _entries(file: str) -> Iterator[Event]:
 
 
 def _clean(value: object) -> object:
+    if isinstance(value, int | float):
+        return value
+    from pinlore_memory.secrets import redact  # Most of a hook's entries have no text to need it.
+
     # Cut after redacting, so that no secret is halved into something unrecognisable.
     return _map_texts(value, lambda text: redact(text[: 2 * LONGEST_TEXT])[:LONGEST_TEXT])
 

@@ -19,7 +19,7 @@ def context_for(
     store: Store,
     *,
     door: str | None,
-    places: Iterable[str | Lines] = (),
+    places: Iterable[str | Lines | Focus] = (),
     query: str = "",
     error: str = "",
     tokens: int | None = None,
@@ -50,7 +50,9 @@ def context_for(
     return context
 
 
-def _focus(store: Store, sources: Sources, place: str | Lines) -> Focus:
+def _focus(store: Store, sources: Sources, place: str | Lines | Focus) -> Focus:
+    if isinstance(place, Focus):
+        return place
     spelled, _, symbol = place.partition("::") if isinstance(place, str) else ("", "", "")
     lines = _lines(spelled) if isinstance(place, str) else place
     path = store.project.relative(lines.path.replace("\\", os.sep)) if lines.path.isprintable() else None
