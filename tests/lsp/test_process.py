@@ -10,6 +10,7 @@ import pytest
 
 from pinlore_indexing.errors import PinloreError
 from pinlore_server.lsp.client import Client
+from pinlore_server.messages import LARGEST_MESSAGE
 from tests.support import PINLORE
 
 FILE, CHARGE = "shop/billing.py", "shop/billing.py::charge"
@@ -101,6 +102,7 @@ def test_every_request_of_a_confused_client_is_answered(shop):
         server.start()
         for body in (b"{", b"[]", b"\xff", b"null", b'{"jsonrpc": "2.0", "id": 77, "result": 1}'):
             server.write(body)
+        server.write(b" " * (LARGEST_MESSAGE + 1))
         never_opened = {"uri": "file:///never.py", "version": 2}
         server.send(
             "textDocument/didChange", {"textDocument": never_opened, "contentChanges": [{"text": ""}]}
@@ -118,6 +120,7 @@ def test_every_request_of_a_confused_client_is_answered(shop):
         assert server.ask("pinlore/status")["error"]["code"] == -32600
         server.send("exit")
         assert server.process.wait(30) == 0
+        assert b"was dropped" in server.process.stderr.read()
 
 
 NOISY_AND_FAULTY = """

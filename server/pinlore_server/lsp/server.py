@@ -25,6 +25,7 @@ from pinlore_server.lsp import actions, commands, hovers, record_help, requests,
 from pinlore_server.lsp.arguments import Arguments, BadArgument
 from pinlore_server.lsp.editor import Editor
 from pinlore_server.lsp.workspace import Workspace
+from pinlore_server.messages import Bounded
 
 _POOL = 8
 _SWITCH_SECONDS = 0.0005
@@ -42,7 +43,7 @@ def serve() -> NoReturn:
     gc.freeze()  # Otherwise each full collection walks all of lsprotocol, in the middle of some hover.
     status = 1
     try:
-        io_.run(threading.Event(), reader, server.protocol, error_handler=server.report_server_error)
+        io_.run(threading.Event(), Bounded(reader), server.protocol, error_handler=server.report_server_error)
     except SystemExit as stop:
         status = 1 if stop.code else 0
     except KeyboardInterrupt:
