@@ -155,6 +155,8 @@ class _Walk:
             if inline and inline.child_by_field_name("body"):  # typedef struct point { ... } point_t;
                 self._define(inline, self.roles.get(inline.type, "type"), scope, (), inline, depth + 1)
         names = naming.names(self.language.name, node)
+        if not names and self.language.name == "python" and role == "value":
+            self._rebind(node, scope)
         if node.type == "namespace_definition" and not names and (body := node.child_by_field_name("body")):
             self.search(body, scope, depth)
         self._add(names, role, node, value, scope, lead, outer, depth)
@@ -226,15 +228,17 @@ class _Walk:
         return any(self.source.find(word, *node.byte_range) >= 0 for word in words)
 
     def _rebind(self, statement: Node, scope: _Scope) -> None:
-        """An import, `del` or `+=` that replaces a symbol is one more definition of it."""
+        """An import, `del`, `+=` or `A.f = g` that replaces a symbol is one more definition of it."""
         targets = statement.children_by_field_name("name") or statement.named_children[:1]
         if targets and targets[0].type == "expression_list":
             targets = targets[0].named_children
         for target in targets if self.known else ():
             at = target.child_by_field_name("alias") or target
-            if earlier := self.known.get(scope.prefix + naming.text(at)):
+            earlier = self.known.get(scope.prefix + naming.text(at))
+            # Filling in a class's attribute afterwards is ordinary code.
+            if earlier and not (statement.type == "assignment" and earlier.kind != "method"):
                 extent = (
-                    (statement,) if statement.type == "augmented_assignment" else (statement.children[0], at)
+                    (statement,) if statement.type.endswith("assignment") else (statement.children[0], at)
                 )
                 bodies = tuple(statement.children_by_field_name("right"))
                 self.found.append(

@@ -92,6 +92,8 @@ def signature_words(outline: Outline, symbol: Symbol | None = None) -> list[byte
     if symbol:
         for definition in symbol.definitions:
             found += [*heading_words(outline, symbol, definition), b"\n"]
+        found += [name.encode() for name in symbol.exported_as if name != symbol.name]
+        found += [b"export"] if symbol.name in symbol.exported_as else []
     # Methods may be reordered freely, but the order of fields can be that of a constructor's parameters.
     keep_order = symbol is not None and symbol.kind != "namespace"
     for member in sorted(members, key=lambda m: "" if keep_order and m.kind == "variable" else m.name):

@@ -93,6 +93,12 @@ class Symbol:
         return not self.local and any(self._is_public(definition) for definition in self.definitions)
 
     @property
+    def exported_as(self) -> list[str]:
+        """The names that JavaScript's `export { f as g }` and the like give it."""
+        is_listed = self._outline.language.name in _ECMASCRIPT and not self.parent
+        return sorted((self._outline.exports or {}).get(self.name, ())) if is_listed else []
+
+    @property
     def signature(self) -> str:
         """Its heading on one line, for display."""
         main = self.main
@@ -182,17 +188,14 @@ class Outline:
         return False
 
     @cached_property
-    def exports(self) -> set[str] | None:
-        """The words in a JavaScript module's export statements; None for a script, which hides nothing."""
-        words: set[str] | None = None
-        for statement in self.tree.root_node.named_children:
-            start = self.source[statement.start_byte : statement.start_byte + 14]
-            if statement.type == "export_statement" or start.startswith((b"exports.", b"module.exports")):
-                words = words or set()
-                if not statement.child_by_field_name("declaration"):
-                    spaced = "".join(c if c.isalnum() or c in "_$" else " " for c in naming.text(statement))
-                    words.update(spaced.split())
-        return words
+    def exports(self) -> dict[str, set[str]] | None:
+        """What a JavaScript module exports apart from its declaration, and under which names.
+
+        None for a script, which hides nothing.
+        """
+        from pinlore_indexing.exports import exports_of
+
+        return exports_of(self.tree.root_node, self.source)
 
     def _in_doubt(self, start: int, end: int) -> bool:
         node = self.tree.root_node.descendant_for_byte_range(start, end)

@@ -52,6 +52,7 @@ def whats(findings):
         ("def _helper(a)", "def charge(a)", "defined again"),
         ("def _helper(a):\n    return a", "charge = None", "defined again"),
         ("def _helper(a):\n    return a", "from other import charge", "defined again"),
+        ("def _helper(a):\n    return a", "charge.cache = None", None),
         ("retries=3):", "retries=3, x:", "syntax error"),
         ("(order, *, retries=3)", "(\n    order,\n    *,\n    retries=3,\n)", None),
         ('"card", retries', '"cash"', None),
@@ -73,6 +74,8 @@ def test_signature_of_a_function(old, new, said):
         ("def total", "def _total", "`Ledger.total` was removed"),
         ("class Ledger:", "class Ledger(Base):", "`Ledger` changed"),
         ("def _sum(self, a)", "def __init__(self, a)", "gained"),
+        ("a):\n        return a\n", "a): pass\nLedger.post = print\n", "`Ledger.post` is defined again"),
+        ("a):\n        return a\n", "a): pass\nLedger.limit = 3\n", None),
         ("def _sum(self, a)", "def _sum(self)", None),
         ("def _sum(self, a)", "def added(self, a)", None),
         ("return 0", "return 1", None),
@@ -116,6 +119,43 @@ def test_an_edit_is_blamed_only_for_what_it_adds(protect):
     assert not blamed(CODE)
     assert blamed(changed("amount, ", "amount, tax, ", broken))
     assert blamed(None)
+
+
+@pytest.mark.parametrize("protect", ["signature", "compatible"])
+@pytest.mark.parametrize("anchor", ["a.ts::f", "a.ts"])
+@pytest.mark.parametrize(
+    ("old", "new", "is_breach"),
+    [
+        ("export { f, g }", "export { g }", True),
+        ("export { f, g }", "export { g } // f", True),
+        ("export { f, g }", "export { f as h, g }", True),
+        ("export { f, g }", "export { g as f, g }", True),
+        ("export { f }", "", True),
+        ("export { f }", "export { f } from './other'", True),
+        ("export { f }", "export default f", True),
+        ("export default f", "export default g", True),
+        ("module.exports = { f, g }", "module.exports = { g }", True),
+        ("module.exports = { f }", "module.exports = { h: f }", True),
+        ("exports.h = f", "exports.h = g", True),
+        ("export { f, g }", "export { g }; export {\n  f,\n}", False),
+        ("export { f }", "export { f, g, f as h }", False),
+        ("module.exports = { f }", "module.exports = { g, f: f }", False),
+    ],
+)
+def test_an_export_in_a_statement_of_its_own_is_part_of_the_signature(protect, anchor, old, new, is_breach):
+    code = "function f(a) {}\nfunction g() {}\n"
+    assert bool(edit("a.ts", code + old, code + new, anchor, protect=protect)) == is_breach
+    assert not edit("a.ts", code + new, code + old, anchor, pinned=code + old, protect=protect)
+
+
+@pytest.mark.parametrize("protect", ["signature", "compatible"])
+def test_an_export_may_move_between_the_declaration_and_a_list(protect):
+    declared, listed = "export function f(a) {}", "function f(a) {}\nexport { f }"
+    assert not edit("a.js", declared, listed, "a.js::f", protect=protect)
+    assert not edit("a.js", listed, declared, "a.js::f", protect=protect)
+    assert bool(edit("a.js", "function f(a) {}", listed, "a.js::f", protect=protect)) == (
+        protect == "signature"
+    )
 
 
 def test_restoring_one_of_two_broken_members_passes():

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from pinlore_guard.rules.signatures import without_export
 from pinlore_indexing import naming
 from pinlore_indexing.definitions import Definition
 from pinlore_indexing.fingerprints import heading_words
@@ -162,7 +163,7 @@ def _modifiers(outline: Outline, definition: Definition) -> list[bytes]:
     """The heading without what is compared in detail, and without how a function is spelt."""
     fields = ("parameters", "parameter", "return_type", "name")
     parts = [definition.name_node, *definition.bodies, *map(definition.node.child_by_field_name, fields)]
-    found = words(outline, definition.extent, filter(None, parts))
+    found = without_export(outline, words(outline, definition.extent, filter(None, parts)))
     is_bare_arrow = definition.node.child_by_field_name("parameter") is not None
     return [word for word in found if word not in _SPELLING and not (is_bare_arrow and word in b"()")]
 

@@ -34,7 +34,12 @@ def state(version: Version, member: str) -> object:
     symbol = outline and outline.find(".".join(filter(None, (version.name, member))))
     if not (outline and symbol):
         return None
-    return symbol.public, _headings(outline, symbol), _field_names(outline, symbol)
+    return (
+        symbol.public,
+        _export_names(outline, symbol),
+        _headings(outline, symbol),
+        _field_names(outline, symbol),
+    )
 
 
 def heading_span(symbol: Symbol) -> Span:
@@ -73,6 +78,11 @@ class _Comparison:
                 yield self._on(member, f"`{now.name}` gained `{member.signature}`, which changes its use.")
 
     def _own_change(self, was: Symbol, now: Symbol) -> str | None:
+        known_as, now_known_as = _export_names(self.old, was), _export_names(self.new, now)
+        if now_known_as and not (known_as or self.lenient):
+            return f"`{now.name}` is now exported."
+        if lost := sorted(known_as - now_known_as):
+            return f"`{now.name}` is no longer exported{'' if lost == [was.name] else f' as `{lost[0]}`'}."
         if _headings(self.old, was) != _headings(self.new, now):
             if _is_half_typed(now) and not _is_half_typed(was):
                 return f"The signature of `{now.name}` changed, and has a syntax error."
@@ -119,11 +129,21 @@ def _describe(was: Symbol, now: Symbol) -> str:
 
 
 def _headings(outline: Outline, symbol: Symbol) -> list[list[bytes]]:
-    # Each member of a list leaves a comma behind.
-    return [
-        [word for word in heading_words(outline, symbol, each) if word != b"," or each.kind != "type"]
-        for each in symbol.definitions
-    ]
+    """Without JavaScript's `export`, which may as well stand in a statement of its own."""
+    headings = [heading_words(outline, symbol, each) for each in symbol.definitions]
+    return [without_export(outline, heading) for heading in headings]
+
+
+def without_export(outline: Outline, heading: list[bytes]) -> list[bytes]:
+    if heading[:1] != [b"export"] or outline.language.name not in ("javascript", "typescript", "tsx"):
+        return heading
+    return heading[2:] if heading[1:2] == [b"default"] else heading[1:]
+
+
+def _export_names(outline: Outline, symbol: Symbol) -> set[str]:
+    heading = heading_words(outline, symbol, symbol.main)
+    declared = ([], [symbol.name], ["default"])[len(heading) - len(without_export(outline, heading))]
+    return {*declared, *symbol.exported_as}
 
 
 def _is_half_typed(symbol: Symbol) -> bool:

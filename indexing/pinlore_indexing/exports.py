@@ -1,0 +1,65 @@
+"""The names that a JavaScript module exports in statements of their own."""
+
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from pinlore_indexing.naming import text
+
+_DEFAULT = "default"
+_NAMES = ("identifier", "shorthand_property_identifier")
+
+
+def exports_of(root: Node, source: bytes) -> dict[str, set[str]] | None:
+    """For each local name, the names that importers know it by. None if nothing at all is exported."""
+    found: dict[str, set[str]] | None = None
+    for statement in root.named_children:
+        is_common_js = source.startswith((b"exports.", b"module.exports"), statement.start_byte)
+        if is_common_js or statement.type == "export_statement":
+            found = found or {}
+            for local, public in _assigned(statement) if is_common_js else _listed(statement):
+                found.setdefault(local, set()).add(public)
+    return found
+
+
+def _listed(statement: Node) -> Iterator[tuple[str, str]]:
+    if statement.child_by_field_name("declaration") or statement.child_by_field_name("source"):
+        return
+    for part in statement.named_children:
+        if part.type != "export_clause":
+            yield from _mentioned(part, _DEFAULT)
+            continue
+        for entry in part.named_children:
+            if name := entry.child_by_field_name("name"):
+                yield text(name), text(entry.child_by_field_name("alias") or name).strip("'\"")
+
+
+def _assigned(statement: Node) -> Iterator[tuple[str, str]]:
+    """`exports.f = f` and `module.exports = { f }`."""
+    for part in statement.named_children:
+        left, right = part.child_by_field_name("left"), part.child_by_field_name("right")
+        if left and right:
+            name = text(left).rpartition(".")[2]
+            if name != "exports":
+                yield name, name
+            yield from _mentioned(right, _DEFAULT if name == "exports" else name)
+
+
+def _mentioned(value: Node, public: str) -> Iterator[tuple[str, str]]:
+    """The names in an exported value, such as `connect(App)`. What a function's body uses is not exported."""
+    pending = [(value, public)]
+    while pending:
+        node, name = pending.pop()
+        if node.type in _NAMES:
+            yield text(node), name
+        elif node.type == "object":
+            for entry in node.named_children:
+                key = entry.child_by_field_name("key") or entry.child_by_field_name("name") or entry
+                own = text(key).strip("'\"")
+                if name == _DEFAULT and key != entry:
+                    yield own, own  # It may be defined on the spot.
+                pending.append((entry, own if name == _DEFAULT else name))
+        elif not node.child_by_field_name("body"):
+            pending += [(child, name) for child in node.named_children]
+        elif own_name := node.child_by_field_name("name"):
+            yield text(own_name), name
