@@ -135,6 +135,7 @@ def test_large_but_harmless_commands_pass(shared, command):
         "sed -i '/a*a*a*a*a*a*a*a*a*a*a*a*b/d' notes.txt",
         "perl -pi -e 's/(a|aa)*b/x/' notes.txt",
         "grep -E '(a*)*b' notes.txt > found.txt",
+        """python -c "import re; re.sub('(a+)+b', '', open('notes.txt').read())" """,
     ],
 )
 def test_a_catastrophic_regular_expression_is_given_up(shared, monkeypatch, command):

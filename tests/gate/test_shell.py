@@ -8,6 +8,38 @@ from pinlore_guard.shell.analysis import analyse
 from tests.support import need, need_tool
 
 TEXT = "alpha = 1\nbeta = (2 + 3)\n\n  gamma/delta [4]\nalpha.alpha $5\n"
+PROGRAMS = [
+    """
+s = open("a.txt").read()
+start = s.index("beta") + len("beta")
+open("out", "w").write(s[:start].rstrip() + "|".join(s[start:-3].split()) + s.splitlines()[-1])
+""",
+    r"""
+import re
+from pathlib import Path
+s = re.sub(r"^(\w+) = ", r"\1: ", Path("a.txt").read_text(), flags=re.M)
+Path("out").write_text(re.sub(r"(al|pha)+", "A", s, count=2))
+""",
+    """
+s = "outer"
+def swap(path, old, new="?"):
+    s = open(path).read()
+    if old in s:
+        s = s.replace(old, new)
+    else:
+        s += old
+    open("out", "w").write(s)
+if __name__ == "__main__":
+    swap("a.txt", "alpha")
+    swap("out", "omega", new="!")
+    open("out", "a").write(s)
+""",
+    """
+from pathlib import Path
+for file in sorted(Path(".").rglob("*.py")):
+    Path("out").write_text(file.read_text().upper())
+""",
+]
 
 
 @pytest.fixture
@@ -52,6 +84,13 @@ def folder(tmp_path):
         r"sed '0,/alpha/s/alpha/A/; /beta/,+1s/$/;/; 4q' a.txt > out",
         "sed -e '1i first' -e '/beta/a\\    added\\nmore' -e '3,4c\\\nchanged' a.txt > out",
         r"sed 's/[]\[]/_/g; s/a*l/-/; s/*/x/; s/1\|2/n/' a.txt > out",
+        r"sed '/beta/,/gamma/{s/a/A/; /^$/d}; 5!{y/al/LA/}' a.txt > out",
+        r"sed '/alpha/{n;s/beta/B/;}; /gamma/ { N; s/\n/ /; }' a.txt > out",
+        r"sed '/beta/{n;d}; $N' a.txt > out; sed -n '1{/x/{p};n;p}' a.txt >> out",
+        r"sed -z 's/1\nbeta/one/; s/^a/A/g' a.txt > out",
+        r"sed -E 's/(al|pha)+/<&>/g' a.txt > out",
+        r"cp a.txt out; perl -pi -e 's{gamma/delta}{g}; s/\Q(2 + 3)\E/5/' out",
+        *(f"python3 - <<'END'{program}END" for program in PROGRAMS),
         "cp a.txt out && sed -i.bak 2d out && cat out.bak >> out",
         r"cp a.txt out; perl -pi -e 's/(\w+) = (\d)/$2 = ${1}x/' out",
         r"cp a.txt out; perl -0pi -e 's/1\nbeta/one\tBETA/; s/^a/A/gm' out",

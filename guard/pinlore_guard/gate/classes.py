@@ -113,7 +113,7 @@ CLASSES = {
         "ask",
         "It runs code straight from the network.",
         "Save it to a file and read it first, or use a package manager.",
-        (DOWNLOADED,),
+        (DOWNLOADED, "iwr|irm|invoke-webrequest|invoke-restmethod | iex|invoke-expression"),
     ),
     "secret-file": ActionClass(
         "ask",

@@ -37,7 +37,7 @@ def judge_rules(rules: Sequence[Memory], commands: Sequence[Command]) -> Iterato
 def _running(pattern: str, commands: Sequence[Command]) -> list[Command]:
     from pinlore_guard.shell import patterns
 
-    return [command for command in patterns.find(pattern, commands) if not patterns.asks_for_help(command)]
+    return patterns.running(pattern, commands)
 
 
 def _provides(command: Command, name: str) -> bool:

@@ -19,17 +19,8 @@ OPEN_COMMANDS = (
 
 # Behind a launcher that is not known, only these words show that `pinlore` is the program.
 _GOVERNING = (
-    "add",
-    "allow",
-    "apply",
-    "archive",
-    "confirm",
-    "edit",
-    "forget",
-    "relink",
-    "restore",
-    "uninstall",
-)
+    "add", "allow", "apply", "archive", "confirm", "edit", "forget", "relink", "restore", "uninstall",
+)  # fmt: skip
 
 
 def judge_commands(commands: Sequence[Command], settings: Settings) -> Iterator[Reason]:
@@ -39,9 +30,7 @@ def judge_commands(commands: Sequence[Command], settings: Settings) -> Iterator[
     ]
     for name, pattern in (*chosen, *settings.gate_classes):
         if applies(name, settings.gate_profile):
-            for command in patterns.find(pattern, commands):
-                if not patterns.asks_for_help(command):
-                    yield _reason(name, command)
+            yield from (_reason(name, command) for command in patterns.running(pattern, commands))
     for command in commands:
         if name := _own_command(command):
             yield _reason(name, command)

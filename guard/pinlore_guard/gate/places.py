@@ -88,11 +88,6 @@ def may_be_secret(name: str) -> bool:
     return name in _SIEVE_NAMES or name.startswith(_SECRET_STARTS) or name.endswith(_SIEVE_SUFFIXES)
 
 
-def is_own_path(path: str) -> bool:
-    """Whether a `/` path from the root is one that only a person may change."""
-    return any(globs.covers(own, path.lower()) for own in (*OWN_PATHS, ".git/hooks", ".git/pinlore"))
-
-
 def known_folder(path: str) -> str:
     """The path itself, or the folder above its first unknown part; empty if nothing is known."""
     return os.path.dirname(path.partition(UNKNOWN)[0]) if UNKNOWN in path else path

@@ -4,7 +4,7 @@ A hook imports this module, so each kind of rule is imported only when one is in
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from time import monotonic
+from time import monotonic, thread_time
 
 from pinlore_guard.findings import Change, Finding
 from pinlore_guard.rules.model import Rule, Rules
@@ -45,7 +45,9 @@ def _judge(rules: Rules, changes: list[Change], *, editing: bool) -> list[Findin
     for rule in rules.each:
         if not (reached := [change for change in changes if rule.covers(change.path)]):
             continue
-        layer, started = rule.memory.layer, monotonic()
+        # A busy machine is not a slow rule. But a pattern's time may be spent in a child process.
+        clock = monotonic if rule.memory.forbid_pattern else thread_time
+        layer, started = rule.memory.layer, clock()
         may_be_slow = bool(rule.memory.forbid_pattern or rule.memory.failed_change)
         try:
             if may_be_slow and spent.get(layer, 0) > PATIENCE * len(changes):
@@ -53,7 +55,7 @@ def _judge(rules: Rules, changes: list[Change], *, editing: bool) -> list[Findin
             found.extend(_breaches(rules, rule, reached, editing))
         except Exception as error:  # One rule's failure neither blocks the user nor switches off the rest.
             found.append(rule.unchecked(reached[0].path, str(error) or repr(error)))
-        spent[layer] = spent.get(layer, 0) + (monotonic() - started) * may_be_slow
+        spent[layer] = spent.get(layer, 0) + (clock() - started) * may_be_slow
     return in_order(found)
 
 

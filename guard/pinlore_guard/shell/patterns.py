@@ -40,8 +40,8 @@ _VALUED = {
 }
 # Each group is one word to the program.
 _SYNONYMS = {
-    "npm": "install i in ins inst add isntall; uninstall remove rm r un unlink; update up upgrade; test t "
-    "tst; run run-script; ci clean-install; -g --global; -D --save-dev",
+    "npm": "install i in ins inst add isntall install-test it; uninstall remove rm r un unlink; "
+    "update up upgrade; test t tst; run run-script; ci clean-install; -g --global; -D --save-dev",
     "pnpm": "install i; remove rm uninstall un; update up upgrade; test t; -g --global",
     "bun": "install i; add a; remove rm",
     "cargo": "build b; check c; test t; run r",
@@ -80,8 +80,14 @@ def matches(pattern: str, command: Command) -> bool:
     return _Arguments(command).satisfy(words[1:])
 
 
-def asks_for_help(command: Command) -> bool:
-    return "--help" in command.words and _Arguments(command).has("--help")
+def running(pattern: str, commands: Sequence[Command]) -> list[Command]:
+    """The commands that match, except those that only say what they would do."""
+    return [command for command in find(pattern, commands) if not _only_tells(command)]
+
+
+def _only_tells(command: Command) -> bool:
+    options = ("--help", "-n", "--dry-run") if command.name in ("make", "just") else ("--help",)
+    return any(option in command.words and _Arguments(command).has(option) for option in options)
 
 
 class _Arguments:
@@ -128,7 +134,8 @@ class _Arguments:
             return all(self.has("-" + letter) for letter in option[1:])
         names = self._same_as(option)
         return any(
-            (name in names or self._abbreviates(name, option)) and _fits(value.lower(), given.lower())
+            any(name == each or self._abbreviates(name, each) for each in names)
+            and _fits(value.lower(), given.lower())
             for name, given in self._given
         )
 

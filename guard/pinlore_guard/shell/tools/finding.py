@@ -209,7 +209,7 @@ def xargs(call: Call) -> Output | None:
     if ":::" in command:
         command, items = command[: command.index(":::")], command[command.index(":::") + 1 :]
     else:
-        text = call.text(file or "-").replace("\0", "\n")
+        text = (call.read([file]) if file else call.stdin)().replace("\0", "\n")
         by_line = slot or options.has("-0", "--null", "-d") or call.name == "parallel"
         items = [line for line in text.split("\n") if line] if by_line else text.split()
     if not command:

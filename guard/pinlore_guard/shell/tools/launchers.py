@@ -28,6 +28,8 @@ _LAUNCHERS = {
         ("poetry run", "pdm run", "pixi run", "doppler run"), "-C -p -e -c --directory --project"
     ),
     **dict.fromkeys(("mise exec", "mise x"), "-C"),
+    **dict.fromkeys(("nvm exec", "rustup run"), ""),
+    **dict.fromkeys(("volta run", "fnm exec"), "--node --npm --yarn --using"),
     "exec": "-a",
     "time": "-f -o",
     "nice": "-n --adjustment",
@@ -39,7 +41,7 @@ _LAUNCHERS = {
     "coverage run": "--source --rcfile",
     "pinlore run": "--timeout",
 }
-_SKIPS_AN_OPERAND = ("timeout", "gtimeout", "taskset", "chrt", "direnv exec")
+_SKIPS_AN_OPERAND = ("timeout", "gtimeout", "taskset", "chrt", "direnv exec", "nvm exec", "rustup run")
 _LOADS_VARIABLES = ("dotenv", "direnv exec", "doppler run", "op run", "pipenv run", "mise exec", "mise x")
 
 
@@ -61,6 +63,8 @@ def launch(call: Call) -> Output | None:
         return lambda: "".join(words[:1]) + "\n"
     if _LAUNCHERS[name] == _NPX and (script := options.value("-c", "--call")):
         return call.shell(script)
+    if name == "dotenv" and words[:1] in (["list"], ["get"]):
+        return call.opaque(call.read([options.value("-f", "--file") or ".env"]))
     if name in _SKIPS_AN_OPERAND or (name == "dotenv" and words[:1] == ["run"]):
         words = words[1:]
     if "--" in (words if name.startswith("mise") else words[:1]):

@@ -1,4 +1,4 @@
-"""Inline Python. Strings and paths are followed through straight-line code; nothing is executed."""
+"""Inline Python. Strings and paths are followed through simple code; nothing is executed."""
 
 import ast
 import glob
@@ -6,26 +6,20 @@ import os
 import re
 import warnings
 from itertools import islice
-from typing import NamedTuple
 
 from pinlore_guard.shell.call import Call
-from pinlore_guard.shell.model import DOWNLOADED, EDIT, MOST_CHARACTERS, MOVE, UNKNOWN
+from pinlore_guard.shell.model import DOWNLOADED, EDIT, MOVE, UNKNOWN
+from pinlore_guard.shell.tools import python_values as values
+from pinlore_guard.shell.tools.patience import bounded
+from pinlore_guard.shell.tools.python_values import File, Value, is_known, text_of
 
 _MOST_ROUNDS = 100
 _MOST_STEPS = 5_000
+_MOST_FOLDERS = 200
 _RUNNERS = ("system", "popen", "run", "call", "check_call", "check_output", "Popen", "getoutput")
 _MODULES = ("", "os", "shutil", "subprocess", "io", "codecs", "pathlib", "os.path")
 # Whoever imports these can do what only a person may.
 _GOVERNING = re.compile(r"pinlore_(server\.(main|cli)|memory\.(lifecycle|forgetting)|guard\.gate\.approvals)")
-
-
-class _File(NamedTuple):
-    """A `Path` or an open file."""
-
-    name: str
-
-
-Value = str | int | _File | list["Value"]
 
 
 def follow(call: Call, code: str, argv: list[str]) -> None:
@@ -40,7 +34,8 @@ def follow(call: Call, code: str, argv: list[str]) -> None:
 class _Follower:
     def __init__(self, call: Call, argv: list[str]) -> None:
         self._call = call
-        self._names: dict[str, Value] = {"sys.argv": list(argv)}
+        self._names: dict[str, Value] = {"sys.argv": list(argv), "__name__": "__main__", **values.FLAGS}
+        self._functions: dict[str, ast.FunctionDef] = {}
         self._imported: dict[str, str] = {}
         self._is_certain = True
         self._steps = 0
@@ -63,20 +58,39 @@ class _Follower:
                     self.run(body)
                 case ast.For(target, source, body):
                     self._loop(target, source, body)
+                case ast.If(test, body, otherwise) if not _jumps(statement):
+                    if is_known(outcome := self._value(test)):
+                        self.run(body if outcome else otherwise)
+                    else:
+                        self._perhaps([*body, *otherwise])
+                case ast.FunctionDef(name) if not (statement.decorator_list or _jumps(statement)):
+                    self._functions[name] = statement
                 case ast.Import() | ast.ImportFrom():
                     self._import(statement)
                 case _:
                     self._perhaps(list(ast.iter_child_nodes(statement)))
 
     def _loop(self, target: ast.expr, source: ast.expr, body: list[ast.stmt]) -> None:
-        values = self._value(source)
-        if not isinstance(values, list) or len(values) > _MOST_ROUNDS:
+        items = self._value(source)
+        if not isinstance(items, list) or len(items) > _MOST_ROUNDS:
             self._bind(target, UNKNOWN)
             self._perhaps(body)
             return
-        for each in values:
+        for each in items:
             self._bind(target, each)
             self.run(body)
+
+    def _enter(self, name: str, arguments: list[Value], keywords: dict[str | None, Value]) -> None:
+        """Follow a call of one of the program's own functions, though not one from within itself."""
+        function, outer = self._functions.pop(name), self._names
+        parameters = [each.arg for each in function.args.posonlyargs + function.args.args]
+        defaults = zip(parameters[::-1], map(self._value, function.args.defaults[::-1]), strict=False)
+        given = dict(defaults) | dict(zip(parameters, arguments, strict=False))
+        self._names = outer | {each: keywords.get(each, given.get(each, UNKNOWN)) for each in parameters}
+        self.run(function.body)
+        shared = [each for node in ast.walk(function) if isinstance(node, ast.Global) for each in node.names]
+        self._names = outer | {each: self._names.get(each, UNKNOWN) for each in shared}
+        self._functions[name] = function
 
     def _perhaps(self, nodes: list[ast.stmt] | list[ast.AST]) -> None:
         """Code that may or may not run: the files that it names count, and their new text is unknown."""
@@ -101,7 +115,7 @@ class _Follower:
 
     def _bind(self, target: ast.expr | None, value: Value) -> None:
         if isinstance(target, ast.Name):
-            is_rebound = not self._is_certain and target.id in self._names and not isinstance(value, _File)
+            is_rebound = not self._is_certain and target.id in self._names and not isinstance(value, File)
             self._names[target.id] = UNKNOWN if is_rebound else value
         elif isinstance(target, ast.Tuple) and isinstance(value, list) and len(value) == len(target.elts):
             for part, item in zip(target.elts, value, strict=True):
@@ -118,17 +132,19 @@ class _Follower:
             case ast.List(items) | ast.Tuple(items):
                 return [self._value(item) for item in items]
             case ast.JoinedStr(parts):
-                return _bounded("".join(_text(self._value(part)) for part in parts))
+                return values.limited("".join(text_of(self._value(part)) for part in parts))
             case ast.FormattedValue(inner, -1, None):
                 value = self._value(inner)
                 return str(value) if isinstance(value, int) and abs(value) < 2**64 else value
-            case ast.Subscript(owner, ast.Constant(int(index))):
-                values = self._value(owner)
-                return values[index] if isinstance(values, list) and index < len(values) else UNKNOWN
-            case ast.BinOp(left, ast.Add()):
-                return _bounded(_text(self._value(left)) + _text(self._value(node.right)))
-            case ast.BinOp(left, ast.Div()):
-                return _File(os.path.join(_text(self._value(left)), _text(self._value(node.right))))
+            case ast.Subscript(owner, ast.Slice(lower, upper, None)):
+                bounds = [self._value(each) if each else None for each in (lower, upper)]
+                return values.picked(self._value(owner), bounds)
+            case ast.Subscript(owner, index):
+                return values.picked(self._value(owner), [self._value(index)])
+            case ast.BinOp(left, sign, right) | ast.Compare(left, [sign], [right]):
+                return values.operated(sign, self._value(left), self._value(right))
+            case ast.UnaryOp(ast.USub(), operand):
+                return values.operated(ast.Sub(), 0, self._value(operand))
             case ast.ListComp(element, [ast.comprehension(target, source, [])]):
                 self._loop(target, source, [ast.Expr(element)])
                 return UNKNOWN
@@ -141,7 +157,7 @@ class _Follower:
         if isinstance(node, ast.Attribute):
             return f"{self._dotted(node.value)}.{node.attr}"
         if isinstance(node, ast.Call) and self._dotted(node.func) == "__import__" and node.args:
-            return _text(self._value(node.args[0]))
+            return text_of(self._value(node.args[0]))
         return self._imported.get(node.id, node.id) if isinstance(node, ast.Name) else UNKNOWN
 
     def _result(self, node: ast.Call) -> Value:
@@ -149,23 +165,26 @@ class _Follower:
         owner = self._value(node.func.value) if isinstance(node.func, ast.Attribute) else UNKNOWN
         arguments = [self._value(argument) for argument in node.args]
         keywords = {keyword.arg: self._value(keyword.value) for keyword in node.keywords}
-        texts = [*map(_text, arguments), UNKNOWN, UNKNOWN]
-        mode = _text(keywords.get("mode", ""))
+        texts = [*map(text_of, arguments), UNKNOWN, UNKNOWN]
+        mode = text_of(keywords.get("mode", ""))
         for file in (*(arguments[1:2] if name.endswith("dump") else ()), keywords.get("file")):
-            if isinstance(file, _File) and name != "open":
+            if isinstance(file, File) and name != "open":
                 self._write(file.name, UNKNOWN)
-        if isinstance(owner, _File):
+        if isinstance(owner, File):
             return self._method(owner, name, texts, mode or "".join(texts[: len(arguments)][:1]))
+        if not module and name in self._functions:
+            self._enter(name, arguments, keywords)
+            return UNKNOWN
+        if (module, name) == ("re", "sub"):
+            return self._substituted(arguments, keywords)
         if module in _MODULES:
             if name == "open":
                 return self._method(
-                    _File(texts[0]), name, texts, mode or "".join(texts[1 : len(arguments)][:1])
+                    File(texts[0]), name, texts, mode or "".join(texts[1 : len(arguments)][:1])
                 )
             return self._function(name, arguments, texts)
-        if name == "replace" and isinstance(owner, str) and UNKNOWN not in owner + texts[0]:
-            count = arguments[2] if len(arguments) > 2 and isinstance(arguments[2], int) else -1
-            fits = owner.count(texts[0]) * len(texts[1]) < MOST_CHARACTERS and abs(count) < 2**31
-            return owner.replace(texts[0], texts[1], count) if fits else UNKNOWN
+        if isinstance(owner, str) and is_known(owner):
+            return UNKNOWN if keywords else values.string_method(owner, name, arguments)
         if name in ("urlopen", "get") and texts[0].startswith("http"):
             return DOWNLOADED
         if module == "glob":
@@ -173,15 +192,26 @@ class _Follower:
         if module == "fileinput" and keywords.get("inplace"):
             self._write(texts[0], UNKNOWN)
         if name == "home":
-            return _File(self._call.scope.home)
+            return File(self._call.scope.home)
         if module in self._names and isinstance(owner, list):
             self._names[module] = UNKNOWN
         return DOWNLOADED if owner == DOWNLOADED else UNKNOWN
 
+    def _substituted(self, arguments: list[Value], keywords: dict[str | None, Value]) -> Value:
+        given = [*arguments[:3], keywords.get("count", 0), keywords.get("flags", 0)]
+        given[3 : len(arguments)] = arguments[3:]
+        if len(given) != 5 or not all(map(is_known, given)):
+            return UNKNOWN
+        return bounded(self._call, values.substituted, *given)
+
     def _function(self, name: str, arguments: list[Value], texts: list[str]) -> Value:
         call, given = self._call, texts[: len(arguments)]
         if name in ("Path", "join"):
-            return _File(os.path.join("", *given) or ".")
+            return File(os.path.join("", *given) or ".")
+        if name in ("list", "sorted") and len(arguments) == 1 and isinstance(arguments[0], list):
+            return arguments[0] if name == "list" else sorted(arguments[0], key=text_of)
+        if name == "len" and arguments and isinstance(arguments[0], str) and is_known(arguments[0]):
+            return len(arguments[0])
         if name in ("str", "expanduser", "abspath"):
             return self._expanded(texts[0]) if name == "expanduser" else texts[0]
         if name in ("remove", "unlink", "rmtree") and UNKNOWN not in texts[0]:
@@ -192,7 +222,7 @@ class _Follower:
             call.launch(["cp" if name.startswith("copy") else "mv", "--", *given[:2]])
         elif name in _RUNNERS and arguments:
             if isinstance(arguments[0], list):
-                call.launch([_text(word).replace("\0", "") for word in arguments[0]])
+                call.launch([text_of(word).replace("\0", "") for word in arguments[0]])
             else:
                 call.shell(texts[0].replace("\0", ""))
         elif name in ("exec", "eval") and texts[0] == DOWNLOADED:
@@ -201,7 +231,7 @@ class _Follower:
             call.cwd = call.path(texts[0])
         return UNKNOWN
 
-    def _method(self, file: _File, name: str, texts: list[str], mode: str) -> Value:
+    def _method(self, file: File, name: str, texts: list[str], mode: str) -> Value:
         call = self._call
         if name == "open":
             if "w" in mode or "x" in mode:
@@ -220,16 +250,21 @@ class _Follower:
         elif name in ("rename", "replace") and UNKNOWN not in file.name + texts[0]:
             call.write(texts[0], call.text(file.name))
             call.remove(file.name, MOVE)
-        elif name == "glob":
-            return [*map(_File, self._glob(os.path.join(file.name, texts[0])))]
+        elif name in ("glob", "rglob"):
+            pattern = os.path.join(file.name, "**" if name == "rglob" else "", texts[0])
+            return [*map(File, self._glob(pattern))]
         elif name in ("expanduser", "resolve", "absolute"):
-            return _File(self._expanded(file.name))
+            return File(self._expanded(file.name))
         return UNKNOWN
 
     def _glob(self, pattern: str) -> list[str]:
-        if UNKNOWN in pattern + self._call.cwd or "**" in pattern or "\0" in pattern:
+        if UNKNOWN in pattern + self._call.cwd or "\0" in pattern:
             return [UNKNOWN]
-        return list(islice(glob.iglob(pattern, root_dir=self._call.cwd), _MOST_ROUNDS + 1))
+        top, deep, _ = pattern.partition("**")
+        # A search through a large tree would hold up the tool.
+        if deep and (glob.has_magic(top) or any(islice(os.walk(self._call.path(top)), _MOST_FOLDERS, None))):
+            return [UNKNOWN]
+        return list(islice(glob.iglob(pattern, root_dir=self._call.cwd, recursive=True), _MOST_ROUNDS + 1))
 
     def _write(self, name: str, text: str) -> None:
         if UNKNOWN not in name:
@@ -239,9 +274,8 @@ class _Follower:
         return self._call.scope.home + path[1:] if path[:2] in ("~", "~/") else path
 
 
-def _text(value: Value) -> str:
-    return value.name if isinstance(value, _File) else value if isinstance(value, str) else UNKNOWN
-
-
-def _bounded(text: str) -> str:
-    return text if len(text) <= MOST_CHARACTERS else UNKNOWN
+def _jumps(statement: ast.stmt) -> bool:
+    """Whether it may leave a block early, which is not followed."""
+    return any(
+        isinstance(node, ast.Return | ast.Break | ast.Continue | ast.Yield) for node in ast.walk(statement)
+    )

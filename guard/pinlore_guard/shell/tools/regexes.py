@@ -37,9 +37,9 @@ class Regex:
         self._spend(text)
         return bool(self._compiled.search(text))
 
-    def sub(self, replace: Callable[[re.Match[str]], str], text: str) -> str:
+    def sub(self, replace: Callable[[re.Match[str]], str], text: str, count: int = 0) -> str:
         self._spend(text)
-        return self._compiled.sub(replace, text)
+        return self._compiled.sub(replace, text, count)
 
     def _spend(self, text: str) -> None:
         """The ways to choose where a match starts and where each repeat ends."""

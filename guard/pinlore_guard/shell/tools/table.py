@@ -55,7 +55,7 @@ _PROGRAMS = {
     "launchers.launch": "command builtin exec nohup time timeout gtimeout nice ionice stdbuf setsid taskset "
     "chrt caffeinate unbuffer strace ltrace xvfb-run busybox chronic noglob corepack dotenv direnv npx pnpx "
     "bunx uvx npm pnpm yarn bun uv pipx poetry pdm hatch pipenv rye pixi conda mamba micromamba bundle mise "
-    "asdf pyenv doppler op coverage pinlore",
+    "asdf pyenv nvm fnm volta rustup doppler op coverage pinlore",
     "interpreters.interpret": "python py node nodejs deno ruby perl php lua pwsh",
 }
 _MODELS = {name: model for model, names in _PROGRAMS.items() for name in names.split()}
