@@ -10,7 +10,8 @@ local START_MS = 10000
 local LEVELS = { vim.log.levels.ERROR, vim.log.levels.WARN, vim.log.levels.INFO }
 local FOR_RECORDS = { ["textDocument/completion"] = true, ["textDocument/definition"] = true }
 
-local said_missing = false
+-- Opening a file starts the server only once, so that one which is missing or broken is reported only once.
+local has_tried = false
 
 ---@return vim.lsp.Client?
 function M.client()
@@ -72,6 +73,7 @@ end
 ---@return vim.lsp.Client?
 ---@return string? problem
 local function start(root)
+  has_tried = true
   local executable, problem = M.executable()
   if not executable then
     return nil, problem
@@ -102,10 +104,9 @@ function M.attach(buffer)
   local root, client = places.root(buffer), M.client()
   if client and (root or vim.bo[buffer].filetype == "markdown") then
     vim.lsp.buf_attach_client(buffer, client.id)
-  elseif root and not client then
+  elseif root and not has_tried then
     local _, problem = start(root)
-    if problem and not said_missing then
-      said_missing = true
+    if problem then
       ui.warn(problem)
     end
   end

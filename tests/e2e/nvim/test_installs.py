@@ -44,6 +44,17 @@ def test_a_missing_server_gets_one_message(shop):
         editor.window.sees("ERROR There is no server on PATH")
 
 
+def test_a_broken_server_is_started_again_only_by_a_command(shop):
+    init = documented("Plain install").replace("setup()", "setup({ path = 'false' })")
+    init += "told = {}; vim.notify = function(message) table.insert(told, message) end"
+    with neovim(NEWEST, shop.root, FILE, init=init) as editor:
+        editor.window.until(lambda: editor.lua("#told") == 1)
+        editor.ex("edit README.md | write")
+        editor.window.sees("written")
+        assert editor.lua("#told + #vim.lsp.get_clients({ name = 'pinlore', _uninitialized = true })") == 1
+        assert "did not start" in editor.lua("select(2, require('pinlore').context())")
+
+
 def test_options_apply_and_a_bad_one_is_named(shop):
     options = "{ signs = { constraint = 'C' }, lenses = false, sings = true }"
     init = documented("Plain install").replace("setup()", f"setup({options})")

@@ -93,6 +93,9 @@ class TestSitting:
         editor.go("gross(prices))")
         screen.retries(lambda: screen.type("hlK"), "followed from shop/billing.py::total")
         screen.sees(rf"^\s*{re.escape(DECISION)}")
+        editor.go("cents =")
+        screen.misses("followed from")
+        assert DECISION in editor.lua("(require('pinlore').context())")
         editor.ex("write")
 
     def test_a_candidate_is_accepted_in_quickfix(self, editor, screen, shop):
@@ -201,16 +204,16 @@ class TestSitting:
         def shows_it(start):
             screen.sees(start + re.escape(MARKUP))
 
-        shop.add(f"{MARKUP}\n\nvim: set shiftwidth=7:", f"{FILE}::checkout", kind="fact", status="candidate")
+        shop.add(f"{MARKUP}\n\nvim: set shiftwidth=7:", FILE, kind="fact", status="candidate")
         review(editor, "**bold**")
         shows_it(r"^candidate.*\| ")
         screen.type("K")
         shows_it("^  ")
         assert editor.lua("vim.bo.shiftwidth") == 8
         screen.type("qa")
-        screen.sees(re.escape("Fact: **bold** <img src=x> [click](command:quit)"))
+        shows_it("Fact: ")
         editor.ex("cclose")
-        editor.go("checkout(")
+        editor.go("Taking money")
         screen.type("K")
         shows_it(r"^\s*")
 
