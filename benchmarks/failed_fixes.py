@@ -17,6 +17,7 @@ from pinlore_guard.check.changes import paths_between, texts_at
 from pinlore_guard.findings import Change
 from pinlore_guard.rules.judging import judge
 from pinlore_guard.rules.model import Rule, Rules
+from pinlore_guard.rules.traces import FailedFix
 from pinlore_indexing import git
 from pinlore_indexing.errors import Refusal
 from pinlore_indexing.fingerprints import file_fingerprint
@@ -135,6 +136,8 @@ def measure(project: Project, seed: int) -> bool:
     # Few reverts are about code, so other commits stand in for more failed fixes.
     more = [rule for commit in sample[ORDINARY_COMMITS:] if (rule := pitfall(project, commit, reverse=False))]
     more = [rule for rule in more if ".py\n" in (rule.memory.failed_change or "")]
+    slight = sum(not FailedFix(rule.memory.failed_change or "").size for rule in more)
+    print(f"{len(more)} stand-ins, of which `pinlore add` calls {slight} too slight to report")
     detection(project, more, "Stand-in flagged", reverse=False)
     false_alarms(project, more, ordinary, "Ordinary commits flagged by stand-ins", most=None)
     return met

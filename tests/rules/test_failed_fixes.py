@@ -179,6 +179,17 @@ def test_in_python_indentation_alone_can_be_the_fix(repo, inwards):
     assert not repeats(change, old, old.replace("ledger.commit()", ""))
 
 
+def test_a_few_added_words_are_not_seen_in_new_code_that_ends_alike(repo):
+    hook = "@hook\ndef on_{0}(f):\n    {0}.append(f)\n{1}\n"
+    old, new = (hook.format("start", end) + hook.format("stop", "") for end in ("", "    return f\n"))
+    repo.write(PATH, old)
+    repo.commit()
+    repo.write(PATH, new)
+    change = failed_changes.from_commit(repo.project, repo.commit())
+    assert repeats(change, old, new)
+    assert not repeats(change, old, hook.format("pause", "    return f\n") + old)
+
+
 def test_moving_failed_code_that_is_still_there_is_no_repeat(failed):
     rules, tried = rules_for({}, failed_change=failed(POST, RETRY).diff), changed(POST, RETRY)
     arrival = Change("shop/retrying.py", None, tried)

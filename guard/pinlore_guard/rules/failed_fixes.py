@@ -140,6 +140,8 @@ class _Edit:
         return None if is_other else _Repeat(trace.size, first, last)
 
     def _is_back(self, trace: Trace) -> bool:
+        if trace.is_small_insertion and trace.removed and not _share(trace.removed, self._removed):
+            return False  # The words around it are new too, so this is other code.
         if len(trace.added) >= len(trace.removed):
             return _share(trace.added, self._added) >= _ENOUGH
         # Mostly a removal. What is left has to fit too, or deleting the whole function would count.

@@ -26,6 +26,8 @@ class Trace(NamedTuple):
     removed: Counter[Run]
     names: frozenset[str]
     """What may be local variables in it."""
+    is_small_insertion: bool
+    """Whether it only puts a few words between others, and so is known only by them."""
 
     @property
     def size(self) -> int:
@@ -63,7 +65,10 @@ class FailedFix:
         whole = _trace(hunks, fixed)
         parts = [_trace([hunk], fixed) for hunk in hunks] if len(hunks) > 1 else []
         # Code that one hunk only moves to another is neither added nor removed.
-        return [whole, *(Trace(p.added & whole.added, p.removed & whole.removed, p.names) for p in parts)]
+        return [
+            whole,
+            *(p._replace(added=p.added & whole.added, removed=p.removed & whole.removed) for p in parts),
+        ]
 
     def _read(self, path: str, view: str) -> list[tuple[_Side, _Side]]:
         def side(hunk: Hunk, sign: str) -> _Side:
@@ -119,7 +124,9 @@ _COUNTS = {CODE: _is_rewritten, BLOCKS: _is_reindented, IMPORTS: _is_swap}
 def _trace(hunks: list[tuple[_Side, _Side]], fixed: Fixed) -> Trace:
     old, new = ([hunk[at] for hunk in hunks] for at in (0, 1))
     names = (w.text for side in new for w in side.words if w.may_be_local)
-    return Trace(_only_in(new, old, fixed), _only_in(old, new, fixed), frozenset(names))
+    added, removed = _only_in(new, old, fixed), _only_in(old, new, fixed)
+    gone, come = (sum(w.line in side.changed for side in sides for w in side.words) for sides in (old, new))
+    return Trace(added, removed, frozenset(names), not gone and come <= RUN)
 
 
 def _only_in(these: list[_Side], those: list[_Side], fixed: Fixed) -> Counter[Run]:
