@@ -149,6 +149,11 @@ def test_a_limit_does_not_hide_what_was_found_before_it(shared):
     assert shared.outcome("npm install; " + "true; " * 2 * MOST_COMMANDS) == "deny forbid-command"
 
 
+def test_source_with_a_nul_byte_is_not_passed_in_silence(shared):
+    assert shared.outcome(WriteFile(shared.path("shop/new.py"), "print(1)\0")) == "advise unchecked"
+    assert shared.outcome(WriteFile(shared.path("shop/new.bin"), "print(1)\0")) == "pass"
+
+
 @pytest.mark.parametrize("name", ["a\0b", "\ud800", "x" * 5000, "pipe", "loop/x"], ids=ascii)
 def test_odd_paths(shop, name):
     os.mkfifo(shop.path("pipe"))
