@@ -35,7 +35,9 @@ export function registerAssistant(server: Server, onRestart: vscode.Event<void>)
 export async function copyContext(server: Server): Promise<void> {
   const { text, tokens } = await contextHere(server);
   if (text) await vscode.env.clipboard.writeText(text);
-  void vscode.window.showInformationMessage(text ? `Copied about ${count(tokens, "token")} of context.` : NOTHING);
+  void vscode.window.showInformationMessage(
+    text ? `Copied about ${count(tokens, "token")} of context.` : NOTHING,
+  );
 }
 
 /** For the selection, or the symbol at the cursor. With no file open, the briefing for a task's start. */
@@ -44,7 +46,11 @@ function contextHere(server: Server, query?: string): Promise<Results["pinlore/c
   if (!editor) return server.request("pinlore/context", { query });
   const plain = ({ line, character }: vscode.Position) => ({ line, character });
   const range = { start: plain(editor.selection.start), end: plain(editor.selection.end) };
-  return server.request("pinlore/context", { textDocument: { uri: editor.document.uri.toString() }, range, query });
+  return server.request("pinlore/context", {
+    textDocument: { uri: editor.document.uri.toString() },
+    range,
+    query,
+  });
 }
 
 function mcpServers(): vscode.McpStdioServerDefinition[] {

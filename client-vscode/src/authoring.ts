@@ -14,9 +14,21 @@ const HINTS: Record<string, string> = {
 };
 
 const PROTECTIONS = [
-  { label: "Signature", protect: "signature", detail: "Its name, parameters, defaults and types stay as they are." },
-  { label: "Compatible", protect: "compatible", detail: "It may change, so long as every existing call works." },
-  { label: "Content", protect: "content", detail: "Its code stays as it is. Comments and layout may change." },
+  {
+    label: "Signature",
+    protect: "signature",
+    detail: "Its name, parameters, defaults and types stay as they are.",
+  },
+  {
+    label: "Compatible",
+    protect: "compatible",
+    detail: "It may change, so long as every existing call works.",
+  },
+  {
+    label: "Content",
+    protect: "content",
+    detail: "Its code stays as it is. Comments and layout may change.",
+  },
 ];
 
 export async function runCommand(server: Server, command: string, argument: Argument): Promise<unknown> {
@@ -31,7 +43,8 @@ export async function runCommand(server: Server, command: string, argument: Argu
     const { memory } = await server.request("pinlore/history", argument);
     // An input box has one line, so a longer text is edited as a file.
     if (memory.text.includes("\n")) return server.command(command, argument);
-    const title = command === "pinlore.edit" ? `Reword this ${memory.kind}` : "Replace it with a new conclusion";
+    const title =
+      command === "pinlore.edit" ? `Reword this ${memory.kind}` : "Replace it with a new conclusion";
     return askAndSend(server, command, argument, { title, value: memory.text });
   }
   return server.command(command, argument);

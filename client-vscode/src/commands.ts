@@ -13,7 +13,11 @@ import type { Server } from "./server";
 import { showError } from "./text";
 import type { Row } from "./views/tree";
 
-export function registerCommands(server: Server, pages: Pages, restart: () => Promise<void>): vscode.Disposable {
+export function registerCommands(
+  server: Server,
+  pages: Pages,
+  restart: () => Promise<void>,
+): vscode.Disposable {
   const record = (kind: string) => () => runCommand(server, "pinlore.record", { ...here(), kind });
   const onMemory = (act: (memory: Memory) => unknown) => (row: Row) => row.memory && act(row.memory);
   const forward = (command: string) => onMemory((memory) => runCommand(server, command, about(memory)));

@@ -54,14 +54,16 @@ function present(server: Server, extension: vscode.Uri): vscode.Disposable {
   const activity = new Tree("pinlore.activity", () => activityRows(server));
   const refreshFile = settled(() => {
     gutter.refresh();
-    file.refresh();
+    void file.refresh();
   });
   const refreshAll = settled(async () => {
     refreshFile();
-    for (const tree of [review, handoff, activity]) tree.refresh();
+    for (const tree of [review, handoff, activity]) void tree.refresh();
     const projects = await server.peek("pinlore/status");
     const waiting = projects?.reduce((sum, project) => sum + project.review, 0) ?? 0;
-    review.view.badge = { value: waiting, tooltip: `${count(waiting, "thing")} to review` };
+    review.view.badge = waiting
+      ? { value: waiting, tooltip: `${count(waiting, "thing")} to review` }
+      : undefined;
     statusBar.show(projects);
   });
   return vscode.Disposable.from(

@@ -24,5 +24,7 @@ export function iconOf(memory: Memory): vscode.ThemeIcon {
 }
 
 export function stalenessOf(memory: Memory): string | undefined {
-  return { signature: "signature changed", rewritten: "code rewritten", lost: "code not found" }[memory.staleness];
+  return { signature: "signature changed", rewritten: "code rewritten", lost: "code not found" }[
+    memory.staleness
+  ];
 }

@@ -35,7 +35,9 @@ export class Pages implements vscode.TextDocumentContentProvider {
     if (!other) return;
     const isConflict = reason === "conflict";
     const sides = isConflict ? [memory, other] : [other, memory];
-    const [left, right] = sides.map((side) => this.page(`${side.id}.txt`, card(side)));
+    const [left, right] = sides.map((side, index) =>
+      this.page(`${index ? "B" : "A"} · ${side.id}.txt`, card(side)),
+    );
     if (!left || !right) return;
     if (isConflict) {
       // Two editors, not a diff: in a narrow window a diff folds into one column.

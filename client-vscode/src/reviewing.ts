@@ -6,7 +6,11 @@ import { about, type Memory, type ReviewItem } from "./protocol";
 import type { Server } from "./server";
 import { headline, inert } from "./text";
 
-const WAYS = { replaces: "replaces", narrows: "applies in a narrower scope than", exception: "is a 30-day exception to" };
+const WAYS = {
+  replaces: "replaces",
+  narrows: "applies in a narrower scope than",
+  exception: "is a 30-day exception to",
+};
 
 export async function settle(server: Server, item: ReviewItem): Promise<void> {
   const { memory: a, other: b } = item;

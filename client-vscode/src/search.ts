@@ -44,12 +44,17 @@ async function find(server: Server, query: string): Promise<Item[]> {
   if (!query.trim()) return [];
   try {
     const projects = await server.request("pinlore/status");
-    const found = await Promise.all(projects.map(({ root }) => server.request("pinlore/search", { uri: root, query })));
+    const found = await Promise.all(
+      projects.map(({ root }) => server.request("pinlore/search", { uri: root, query })),
+    );
     // The user's and the org's memories come back from every project.
     const memories = new Map(found.flatMap((each) => each.memories).map((memory) => [memory.uri, memory]));
     const notices = [...new Set(found.flatMap((each) => each.notices))];
     if (!memories.size) notices.unshift("Nothing relevant is recorded.");
-    return [...[...memories.values()].map(itemOf), ...notices.map((text) => ({ label: `$(info) ${inert(text)}` }))];
+    return [
+      ...[...memories.values()].map(itemOf),
+      ...notices.map((text) => ({ label: `$(info) ${inert(text)}` })),
+    ];
   } catch (error) {
     return [{ label: `$(error) ${inert(messageOf(error))}` }];
   }

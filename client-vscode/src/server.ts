@@ -75,7 +75,9 @@ export class Server {
   private async running(): Promise<LanguageClient> {
     await this.starting;
     if (this.client && this.isRunning) return this.client;
-    throw new Error(findExecutable() ? 'The server has stopped. Run "Pinlore: Restart the Server".' : whyMissing());
+    throw new Error(
+      findExecutable() ? 'The server has stopped. Run "Pinlore: Restart the Server".' : whyMissing(),
+    );
   }
 
   private async start(): Promise<void> {
@@ -117,7 +119,8 @@ export class Server {
 
   private middleware(): Middleware {
     return {
-      executeCommand: (command, [argument]) => this.intercept(command, (argument ?? {}) as Argument).catch(showError),
+      executeCommand: (command, [argument]) =>
+        this.intercept(command, (argument ?? {}) as Argument).catch(showError),
       handleDiagnostics: (uri, diagnostics, next) => {
         next(uri, diagnostics);
         this.moved.fire();
@@ -144,7 +147,11 @@ function showMessage({ type, message }: ShowMessageParams): void {
 }
 
 async function offerHelp(): Promise<void> {
-  const choice = await vscode.window.showErrorMessage(inert(whyMissing()), "How to Install", "Open the Setting");
+  const choice = await vscode.window.showErrorMessage(
+    inert(whyMissing()),
+    "How to Install",
+    "Open the Setting",
+  );
   if (choice === "How to Install") {
     await vscode.commands.executeCommand("workbench.action.openWalkthrough", "pinlore.pinlore#start");
   } else if (choice) {

@@ -14,13 +14,18 @@ export class StatusBar implements vscode.Disposable {
 
   /** `projects` is undefined while the server is not running. */
   show(projects: Status[] | undefined): void {
-    const total = (key: "memories" | "rules" | "review") => projects?.reduce((sum, each) => sum + each[key], 0) ?? 0;
+    const total = (key: "memories" | "rules" | "review") =>
+      projects?.reduce((sum, each) => sum + each[key], 0) ?? 0;
     const jobs = projects?.flatMap((each) => each.jobs) ?? [];
     const warnings = [
       ...(projects?.flatMap((each) => each.warnings) ?? ["The server is not running. Click to start it."]),
-      ...jobs.filter((job) => job.state === "failed").map((job) => `Background ${job.name} failed: ${job.detail}`),
+      ...jobs
+        .filter((job) => job.state === "failed")
+        .map((job) => `Background ${job.name} failed: ${job.detail}`),
     ];
-    const running = jobs.filter((job) => job.state === "running").map((job) => `Background ${job.name} is running.`);
+    const running = jobs
+      .filter((job) => job.state === "running")
+      .map((job) => `Background ${job.name} is running.`);
     const icon = warnings.length ? "warning" : running.length ? "sync~spin" : "pinned";
     const waiting = total("review") ? ` · ${total("review")} to review` : "";
     const summary = `Pinlore: ${count(total("memories"), "memory", "memories")}, ${count(total("rules"), "rule")}`;

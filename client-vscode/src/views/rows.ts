@@ -46,7 +46,11 @@ export function handoffRows(server: Server): Promise<Row[]> {
   return byProject(server, async (uri) => {
     const handoff = await server.peek("pinlore/handoff", { uri });
     if (!handoff) return [];
-    const command = { command: "pinlore.reveal", title: "Show", arguments: [{ ...handoff.memory, location: null }] };
+    const command = {
+      command: "pinlore.reveal",
+      title: "Show",
+      arguments: [{ ...handoff.memory, location: null }],
+    };
     const line = (text: string): Row => ({ label: headline(text), tooltip: text, command });
     return handoff.sections.map(({ title, items }) => group({ label: inert(title) }, items.map(line)));
   });
@@ -56,7 +60,10 @@ export function activityRows(server: Server): Promise<Row[]> {
   return byProject(server, async (uri) => {
     const { stops = [], deliveries = [] } = (await server.peek("pinlore/activity", { uri })) ?? {};
     const stopped = stops.map((stop) => stopRow(uri, stop));
-    const groups = [group({ label: "Stopped" }, stopped), group({ label: "Given" }, deliveries.map(deliveryRow))];
+    const groups = [
+      group({ label: "Stopped" }, stopped),
+      group({ label: "Given" }, deliveries.map(deliveryRow)),
+    ];
     return groups.filter(({ children }) => children?.length);
   });
 }
@@ -67,7 +74,9 @@ async function byProject(server: Server, rowsOf: (root: string) => Promise<Row[]
   const headed = await Promise.all(
     projects.map(async ({ root }) => group({ resourceUri: vscode.Uri.parse(root) }, await rowsOf(root))),
   );
-  return headed.length === 1 ? (headed[0]?.children ?? []) : headed.filter(({ children }) => children?.length);
+  return headed.length === 1
+    ? (headed[0]?.children ?? [])
+    : headed.filter(({ children }) => children?.length);
 }
 
 function reviewRow(review: ReviewItem): Row {
@@ -87,7 +96,10 @@ function reviewRow(review: ReviewItem): Row {
     ...memoryRow(side, "editable"),
     label: `${index ? "B" : "A"}: ${headline(side.text)}`,
   }));
-  return group({ ...row, command: { command: "pinlore.item.compare", title: "Compare", arguments: [row] } }, sides);
+  return group(
+    { ...row, command: { command: "pinlore.item.compare", title: "Compare", arguments: [row] } },
+    sides,
+  );
 }
 
 function stopRow(uri: string, { time, client, verdict, action, memories, token, approved }: Stop): Row {

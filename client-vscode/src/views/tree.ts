@@ -19,15 +19,24 @@ export class Tree implements vscode.TreeDataProvider<Row>, vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<undefined>();
   readonly onDidChangeTreeData = this.changed.event;
   readonly view: vscode.TreeView<Row>;
+  private rows: Row[] = [];
+  private loads = 0;
 
   constructor(
     id: string,
     private readonly load: () => Promise<Row[]>,
   ) {
     this.view = vscode.window.createTreeView(id, { treeDataProvider: this });
+    this.view.onDidChangeVisibility(() => this.refresh());
   }
 
-  refresh(): void {
+  /** Redraws only if something differs, since a redraw flickers and this is called on every edit. */
+  async refresh(): Promise<void> {
+    if (!this.view.visible) return;
+    const ticket = ++this.loads;
+    const rows = await this.load();
+    if (ticket !== this.loads || JSON.stringify(rows) === JSON.stringify(this.rows)) return;
+    this.rows = rows;
     this.changed.fire(undefined);
   }
 
@@ -35,8 +44,8 @@ export class Tree implements vscode.TreeDataProvider<Row>, vscode.Disposable {
     return row;
   }
 
-  getChildren(row?: Row): Row[] | Promise<Row[]> {
-    return row ? (row.children ?? []) : this.load();
+  getChildren(row?: Row): Row[] {
+    return row ? (row.children ?? []) : this.rows;
   }
 
   dispose(): void {

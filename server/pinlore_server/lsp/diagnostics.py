@@ -41,7 +41,7 @@ def of_code(
     if findings and is_excluded(project.root, document.path or ""):  # The rule holds; its text is not served.
         findings = [each._replace(memory=each.memory._replace(text="")) for each in findings]
     broken = [
-        diagnostic(f.memory, f.span, Severity.Error if f.enforce == "block" else Severity.Warning, f.message)
+        diagnostic(f.memory, f.span, Severity.Error if f.enforce == "block" else Severity.Warning, _breach(f))
         for f in findings
     ]
     remarks = _remarks(document, pins, rules, {finding.memory.file for finding in findings})
@@ -55,6 +55,11 @@ def name_span(document: Document, name: str | None) -> Span:
             return symbol.name_span
         name = name.rpartition(".")[0]
     return document.line_span(0)
+
+
+def _breach(finding: Finding) -> str:
+    """Without the advice on what to do instead: here the quick fixes offer that."""
+    return f"{finding.what}\n{presenting.headline(finding.memory.text, 600)}".strip()
 
 
 def _remarks(

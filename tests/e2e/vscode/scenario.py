@@ -103,7 +103,7 @@ class TestASitting:
         marks = editor.page.locator(".glyph-margin-widgets .cgmr")
         expect(marks).to_have_count(2)
         pictures = marks.evaluate_all("marks => marks.map(mark => getComputedStyle(mark).backgroundImage)")
-        assert sorted(re.search(r"(\w+)\.svg", each)[1] for each in pictures) == ["constraint", "pitfall"]
+        assert sorted(re.search(r"([a-z]+)\.svg", each)[1] for each in pictures) == ["constraint", "pitfall"]
         expect(editor.page.locator(".codelens-decoration a").first).to_contain_text("Released")
 
     def test_a_call_shows_the_rule_beside_the_python_servers_hover(self, editor):
