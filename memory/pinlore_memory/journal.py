@@ -92,11 +92,20 @@ class Journal:
             scrubbed = [
                 {k: v if k in _VERBATIM else _map_texts(v, change) for k, v in e.items()} for e in entries
             ]
-            if scrubbed != entries:
+            # A line that a crash cut short cannot be searched, so it goes.
+            if scrubbed != entries or _count_lines(file) != len(entries):
                 altered += sum(old != new for old, new in zip(entries, scrubbed, strict=True))
                 lines = (json.dumps(entry, separators=(",", ":")) for entry in scrubbed)
                 disk.write_atomically(file, "\n".join(lines).encode())
         return altered
+
+
+def _count_lines(file: str) -> int:
+    try:
+        with open(file, "rb") as lines:
+            return sum(not line.isspace() for line in lines)
+    except OSError:
+        return 0
 
 
 def _entries(file: str) -> Iterator[Event]:

@@ -70,12 +70,14 @@ def _list(path: str, top: Folder, depth: int) -> list[_Listing]:
     if len(names) > _MOST_RECORDS:
         trouble = f"This folder has more than {_MOST_RECORDS:,} files, so it is not read. Remove some."
         return [_Listing(path, top, stamp, "too many", [], trouble)]
+    if depth > _DEEPEST_FOLDER:
+        trouble = f"This folder is more than {_DEEPEST_FOLDER} deep, so it is not read. Move its files up."
+        return [_Listing(path, top, stamp, "too deep", [], trouble)]
     listings = [_Listing(path, top, stamp, folder_digest(path, names), names)]
-    if depth < _DEEPEST_FOLDER:
-        for name in [name for name in names if name[-3:] != ".md" and name[0] != "."]:
-            inner = os.path.join(path, name)
-            if os.path.isdir(inner) and not os.path.islink(inner):
-                listings += _list(inner, top, depth + 1)
+    for name in [name for name in names if name[-3:] != ".md" and name[0] != "."]:
+        inner = os.path.join(path, name)
+        if os.path.isdir(inner) and not os.path.islink(inner):
+            listings += _list(inner, top, depth + 1)
     return listings
 
 

@@ -207,3 +207,17 @@ def test_a_tool_call_imports_nothing_heavy(shop, assistant, rule, fields):
     err = shop.run("hook", "claude-code", stdin=stdin, env={"PYTHONPROFILEIMPORTTIME": "1"}).err
     imported = {line.rpartition("|")[2].strip() for line in err.partition("| site\n")[2].splitlines()}
     assert "pinlore_guard.gate.judging" in imported and not imported & HEAVY
+
+
+def test_a_folder_that_is_too_deep_to_read_is_reported(shop, assistant):
+    shop.write(".pinlore/memories/a/b/c/d/read.md", "---\nkind: constraint\n---\nAmounts are cents")
+    shop.write(".pinlore/memories/a/b/c/d/e/unread.md", "Text")
+    assert "Amounts are cents" in assistant.start() and "more than 4 deep" in assistant.warnings[0]
+
+
+def test_scrubbing_takes_a_torn_journal_line_too(shop, assistant):
+    assistant.start()
+    (file,) = map(Path, shop.project.journal.files())
+    file.write_text(file.read_text() + '\n{"time":1,"event":"prompt","text":"Private wor')
+    shop.project.journal.scrub(str)
+    assert "Private" not in file.read_text() and len(list(shop.project.journal.read())) == 1

@@ -258,3 +258,14 @@ def test_init_offers_the_assistants_that_it_finds(shop, capsys):
 def test_an_unknown_client_gets_a_suggestion(shop):
     result = shop.cli("install", "claude")
     assert result.status == 2 and "`claude-code`" in result.err
+
+
+def test_a_bare_repository_in_a_clone_cannot_name_the_executable(shop):
+    shop.cli("install", "codex")
+    shop.git("init", "-q", "--bare", "vendor.git")
+    decoy = shop.write("decoy", "#!/bin/sh\necho decoy\n")
+    decoy.chmod(0o755)
+    shop.git("config", "--file", "vendor.git/config", "pinlore.executable", decoy)
+    command = written_command("codex", "Stop", str(shop.root))
+    done = subprocess.run(["sh", "-c", command], cwd=shop.root / "vendor.git", input=b"", capture_output=True)
+    assert (done.returncode, done.stdout) == (0, b"")

@@ -81,6 +81,8 @@ class Installation:
 def is_installed(client: Client, root: str | None) -> bool:
     """In a project's settings, or without a root in the user's."""
     file = client.hooks_file(root)
+    if root and disk.relative_to(root, file) is None:
+        return False
     try:
         return os.path.exists(file) and bool(SettingsFile(file).hook_commands(client))
     except PinloreError:

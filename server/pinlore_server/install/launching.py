@@ -16,7 +16,8 @@ from pinlore_memory.project import Project
 
 GIT_KEY = "pinlore.executable"
 
-_FIND = f"$(command -v pinlore || git config --local {GIT_KEY} 2>/dev/null)"
+# Without that setting, a bare repository inside a clone could name the program.
+_FIND = f"$(command -v pinlore || git -c safe.bareRepository=explicit config --local {GIT_KEY} 2>/dev/null)"
 _MISSING = "Pinlore is not installed here, so the rules in .pinlore/ are not enforced."
 
 

@@ -41,6 +41,8 @@ def has_own_hooks(client: str, root: str) -> bool:
     from pinlore_indexing import disk
 
     for base, name in zip((root, os.path.expanduser("~")), _OWN_HOOKS[client], strict=True):
+        if base == root and disk.relative_to(root, name) is None:
+            continue
         try:
             if f" hook {client}" in disk.read_text(os.path.join(base, name), 2**20):
                 return True
