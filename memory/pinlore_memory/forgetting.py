@@ -1,26 +1,28 @@
 """Removing a memory's text from every copy that Pinlore made."""
 
-import json
+import glob
 import os
 import re
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from pinlore_indexing import disk, git
+from pinlore_indexing import database, disk, git
 from pinlore_indexing.errors import PinloreError
-from pinlore_memory import agents_block, lifecycle, writing
+from pinlore_memory import agents_block, lifecycle, records, writing
 from pinlore_memory.model import EVERYTHING, RELATIONS, Memory
 from pinlore_memory.project import Project
+from pinlore_memory.quotations import Quotations
 from pinlore_memory.recall import indexing
 from pinlore_memory.store import Store
 
-Scrub = Callable[[str], str]
+Scrubber = Callable[[Project, Quotations], list[str]]
+"""Removes the quotations from some other place, and returns what it could not."""
 
-_MARK = "[forgotten]"
-_SHORTEST_PHRASE = 12
-_LARGEST_STATE = 4 * 2**20
-# Records and journals are rewritten with care; the sandbox keeps the user's own files, not Pinlore's copies.
-_NOT_STATE = ("task", "journal", "audit", "cache", "sandbox", "forgotten")
+_LARGEST_STATE = 16 * 2**20
+# Records, journals and indexes are rewritten with care, and runs keep the user's own files.
+_NOT_STATE = ("task", "journal", "audit", "vectors", "published", "runs")
+_NOT_QUOTING = ("id", "installed.json", "catalog.db", "symbols.db")
+_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|[nrt])")
 
 
 class Forgotten(NamedTuple):
@@ -34,18 +36,24 @@ class Forgotten(NamedTuple):
     """Other places that still have it, each as a sentence with the remedy."""
 
 
-def forget(store: Store, memory: Memory) -> Forgotten:
+def forget(store: Store, memory: Memory, *, elsewhere: Scrubber | None = None) -> Forgotten:
     writing.refuse_read_only(memory)
     project = store.project
     doomed = _with_derived(store, memory)
-    scrub = _scrubber(doomed)
+    quotations = Quotations(doomed)
     ids = list(dict.fromkeys(each.id for each in doomed))
-    disk.write_atomically(lifecycle.tombstone(project, memory.text), b"")
+    try:
+        disk.write_atomically(lifecycle.tombstone(project, memory.text), b"")
+    except OSError as error:
+        raise PinloreError(
+            f"Cannot write in {project.private_dir} ({error.strerror}), so nothing was forgotten."
+        ) from error
     for each in reversed(doomed):
         writing.delete(store, each)
     remains = []
     for reader in [store, *map(Store, _other_readers(project, memory))]:
-        remains += _purge(reader, ids, scrub)
+        remains += _purge(reader, ids, quotations)
+        remains += elsewhere(reader.project, quotations) if elsewhere else []
         remains += [
             f"{same.file} says the same. Forget it there too, or merge this removal."
             for same in reader.with_text(memory.text)
@@ -68,19 +76,6 @@ def _with_derived(store: Store, memory: Memory) -> list[Memory]:
     return list({each.file: each for each in [memory, *unconfirmed]}.values())
 
 
-def _scrubber(memories: list[Memory]) -> Scrub:
-    """Finds the texts, their sentences and the words that they were drawn from, in any case or spacing."""
-    phrases = {memory.text for memory in memories}
-    for memory in memories:
-        parts = re.split(r"(?<=[.!?;])\s+|\n", memory.text)
-        parts += [quote for line in memory.evidence for quote in re.findall(r"“(.+)”", line)]
-        phrases |= {part for part in parts if len(part) >= _SHORTEST_PHRASE and " " in part.strip()}
-    spellings = [re.findall(r"\w+", phrase) for phrase in sorted(phrases, key=len, reverse=True)]
-    options = [r"\W+".join(words) for words in spellings if words] or [re.escape(memories[0].text)]
-    pattern = re.compile(rf"(?<!\w)(?:{'|'.join(options)})(?!\w)", re.IGNORECASE)
-    return lambda text: pattern.sub(_MARK, text)
-
-
 def _other_readers(project: Project, memory: Memory) -> list[Project]:
     """The other worktrees and, for a memory of the user's, the other projects that have read it."""
     listing = git.output(project.root, "worktree", "list", "--porcelain") if project.repository else None
@@ -91,48 +86,87 @@ def _other_readers(project: Project, memory: Memory) -> list[Project]:
     return [other for root, other in others.items() if root != project.root and other.in_use]
 
 
-def _purge(store: Store, ids: list[str], scrub: Scrub) -> list[str]:
-    """Returns what could not be removed."""
+def _purge(store: Store, ids: list[str], quotations: Quotations) -> list[str]:
+    """Returns what could not be removed. One place that fails does not spare the others."""
     project, failures = store.project, []
-    for other in store.memories(EVERYTHING, org=False):
-        if _without(other, ids, scrub) != other:
-            writing.update(store, other, lambda current: _without(current, ids, scrub))
-    project.journal.scrub(scrub)
-    project.audit.scrub(scrub)
-    _scrub_state(project, scrub)
-    store.local.purge()
-    if store.local.is_stand_in:
-        failures.append(f"{store.local.path} could not be rewritten. Delete it; it is rebuilt.")
-    indexing.purge(store, ids)
-    try:
-        agents_block.refresh(store)
-    except PinloreError as error:
-        failures.append(str(error))
+    steps: list[Callable[[], object]] = [
+        lambda: _scrub_records(store, ids, quotations),
+        lambda: project.journal.scrub(quotations.scrub),
+        lambda: project.audit.scrub(quotations.scrub),
+        lambda: _remove_state(store, quotations),
+        store.local.purge,
+        lambda: indexing.purge(store, ids),
+        lambda: agents_block.refresh(store),
+    ]
+    for step in steps:
+        try:
+            step()
+        except PinloreError as error:
+            failures.append(str(error))
+        except OSError as error:
+            place = os.path.dirname(error.filename) if error.filename else project.private_dir
+            failures.append(f"A copy may remain in {place} ({error.strerror}). Delete what quotes it there.")
+    if store.local.is_stand_in and os.path.exists(store.local.path):
+        try:
+            database.discard(store.local.path)  # This works on a full disk too.
+        except OSError:
+            failures.append(f"{store.local.path} could not be rewritten. Delete it; it is rebuilt.")
     return failures
 
 
-def _without(memory: Memory, ids: list[str], scrub: Scrub) -> Memory:
+def _scrub_records(store: Store, ids: list[str], quotations: Quotations) -> None:
+    for other in store.memories(EVERYTHING, org=False):
+        if _without(other, ids, quotations) == other:
+            continue
+        saved = writing.update(store, other, lambda current: _without(current, ids, quotations))
+        folder, name = os.path.split(saved.file)
+        if name == records.file_name(other) != records.file_name(saved):  # It is named by its first words.
+            os.replace(saved.file, renamed := os.path.join(folder, records.file_name(saved)))
+            store.take_in([saved.file, renamed])
+
+
+def _without(memory: Memory, ids: list[str], quotations: Quotations) -> Memory:
     """Another memory without its quotations of the forgotten one. What a person wrote stays."""
     drafted = memory.kind == "handoff" or memory.status == "candidate" or memory.rejected
-    links = {name: tuple(id for id in getattr(memory, name) if id not in ids) for name in RELATIONS}
-    text = scrub(memory.text) if drafted else memory.text
-    return memory._replace(text=text, evidence=tuple(map(scrub, memory.evidence)), **links)  # type: ignore[arg-type]
+    links: dict[str, Any] = {
+        name: tuple(id for id in getattr(memory, name) if id not in ids) for name in RELATIONS
+    }
+    text = quotations.scrub(memory.text) if drafted else memory.text
+    return memory._replace(text=text, evidence=tuple(map(quotations.scrub, memory.evidence)), **links)
 
 
-def _scrub_state(project: Project, scrub: Scrub) -> None:
-    """Remove the short-lived files, such as a pending approval, that quote it."""
-    for folder, inner, names in os.walk(project.private_dir):
-        if folder == project.private_dir:
-            inner[:] = [name for name in inner if name not in _NOT_STATE]
-        for file in (
-            os.path.join(folder, name) for name in names if name != "id" and not name.endswith(".lock")
-        ):
-            try:
-                text = disk.read_text(file, _LARGEST_STATE)
-                text = json.dumps(json.loads(text), ensure_ascii=False).replace("\\n", " ")
-            except (OSError, disk.UnreadableFile):
-                continue
-            except ValueError:
-                pass
-            if scrub(text) != text:
-                disk.remove(file)
+def _remove_state(store: Store, quotations: Quotations) -> None:
+    """Remove the short-lived files that quote it: approvals, drafts, and what killed writers left."""
+    project = store.project
+    records_in = [f.path for f in store.local.folders if not f.boundary or project.relative(f.path)]
+    files = glob.glob(os.path.join(glob.escape(project.root), f".{agents_block.FILE}.*.tmp"))
+    for top in {project.private_dir, project.cache_dir, *records_in}:
+        for folder, inner, names in os.walk(top):
+            is_state = top not in records_in and os.path.basename(folder) not in _NOT_STATE
+            if not is_state and top not in records_in:
+                inner.clear()
+            files += [
+                os.path.join(folder, name)
+                for name in names
+                if (name[0], name[-4:]) == (".", ".tmp") or (is_state and _may_quote(name))
+            ]
+    for file in files:
+        if is_quoted_in(file, quotations):
+            disk.remove(file)
+
+
+def _may_quote(name: str) -> bool:
+    return name.removesuffix("-journal") not in _NOT_QUOTING and not name.endswith(".lock")
+
+
+def is_quoted_in(file: str, quotations: Quotations) -> bool:
+    """Whether a regular file has the text, plainly or in JSON."""
+    try:
+        text = "" if os.path.islink(file) else disk.read_text(file, _LARGEST_STATE)
+    except (OSError, disk.UnreadableFile):
+        return False
+    return quotations.are_in(text) or ("\\" in text and quotations.are_in(_ESCAPE.sub(_unescaped, text)))
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    return chr(int(escape[1], 16)) if escape[1] else " "

@@ -154,15 +154,6 @@ def edit(store: Store, memory: Memory, *, typed: str | None = None, **changes: A
     return edited
 
 
-def supersede(store: Store, old: Memory, new: Memory) -> Memory:
-    """Let `new` replace `old`, which stays as history. Returns `new`."""
-    if old.outranks(new):
-        raise Refusal(
-            f"A {new.layer} memory cannot replace {old.id} of the {old.layer} layer. Change it there instead."
-        )
-    return edit(store, new, supersedes=tuple(dict.fromkeys((*new.supersedes, old.id))))
-
-
 def archive(store: Store, memory: Memory) -> Memory:
     if memory.status == "candidate":
         return reject(store, memory)

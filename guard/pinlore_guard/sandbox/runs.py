@@ -57,9 +57,13 @@ class Run(NamedTuple):
 def save(run: Run, state: State, steps: list[Step]) -> Run:
     kept = (step.after if state == "held" else step.before for step in steps)
     run = run._replace(state=state, time=time.time(), size=sum(entry.size for entry in kept if entry))
-    record = {"format": _FORMAT, "command": run.command, "state": state, "time": run.time, "size": run.size}
-    write_atomically(f"{run.folder}/run.json", json.dumps(record).encode())
+    save_record(run)
     return run
+
+
+def save_record(run: Run) -> None:
+    record = {"command": run.command, "state": run.state, "time": run.time, "size": run.size}
+    write_atomically(f"{run.folder}/run.json", json.dumps({"format": _FORMAT} | record).encode())
 
 
 def save_steps(run: Run, steps: list[Step]) -> None:

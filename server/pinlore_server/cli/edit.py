@@ -4,7 +4,6 @@ import os
 import shlex
 import subprocess
 import sys
-import tempfile
 from typing import Annotated, Any
 
 import typer
@@ -73,9 +72,10 @@ def in_editor(store: Store, memory: Memory) -> Memory:
         raise PinloreError(
             "Nothing to change was given, and there is no editor. Give the new text or options."
         )
-    descriptor, copy = tempfile.mkstemp(prefix="pinlore-", suffix=".md")
-    with open(descriptor, "wb") as file:
-        file.write(disk.read_bytes(memory.file, records.LARGEST_RECORD))
+    # Not in the system's temporary folder, where `forget` would not find a copy that is kept.
+    copy = os.path.join(store.project.private_dir, "edits", f"{memory.id}-{os.urandom(3).hex()}.md")
+    os.makedirs(os.path.dirname(copy), mode=0o700, exist_ok=True)
+    disk.write_atomically(copy, disk.read_bytes(memory.file, records.LARGEST_RECORD), durable=False)
     while True:
         try:
             _launch(editor or ("notepad" if sys.platform == "win32" else "vi"), copy)

@@ -43,6 +43,7 @@ def forget(
     as_json: Json = False,
 ) -> None:
     """Erase a memory from every copy that Pinlore made. This cannot be undone."""
+    from pinlore_guard.sandbox.forgetting import scrub_runs
     from pinlore_memory import forgetting
 
     store = open_store()
@@ -52,7 +53,7 @@ def forget(
         raise PinloreError(f"Forgetting cannot be undone. Add --yes, or use `pinlore archive {memory.id}`.")
     if not yes and not terminal.agree(f"Forget “{presenting.headline(memory.text)}” for good?"):
         raise Refusal("Nothing was forgotten.")
-    gone = forgetting.forget(store, memory)
+    gone = forgetting.forget(store, memory, elsewhere=scrub_runs)
     if as_json:
         terminal.print_json(gone._asdict())
         return
