@@ -55,14 +55,15 @@ def case_of(line: object) -> Case:
     values: dict[str, Any] = {}
     try:
         for name, value in line.items():
-            key = fields.choose("a case's keys", name, (*Case._fields, "name"))
-            listed = value if isinstance(value, list) else [value]
-            values[key] = tuple(map(str, listed)) if key in ("expect", "reject") else str(value)
+            key = fields.folded(name)
+            if key in Case._fields and value is not None:
+                values[key] = _value(key, value)
+            elif key not in Case._fields and (near := fields.nearest(key, Case._fields)):
+                raise ValueError(f"There is no key `{key}`. Did you mean `{near}`?")
         if "verdict" in values:
             values["verdict"] = fields.choose("verdict", values["verdict"], _VERDICTS)
     except ValueError as error:
         raise PinloreError(str(error)) from error
-    values.pop("name", None)
     case = Case(**values)
     if sum(map(bool, (case.query, case.on, case.command, case.edit))) != 1:
         raise PinloreError(f"Give one of {_FORMS}.")
@@ -71,6 +72,17 @@ def case_of(line: object) -> Case:
     if not case.verdict and case.expect is None and not case.reject:
         raise PinloreError('Say what should be served with "expect", or what should not with "reject".')
     return case
+
+
+def _value(key: str, value: object) -> str | tuple[str, ...]:
+    if key in ("expect", "reject"):
+        listed = tuple(str(each).strip() for each in (value if isinstance(value, list) else [value]))
+        if not all(listed):
+            raise ValueError(f"`{key}` has an empty text, which any memory matches. Use [] for silence.")
+        return listed
+    if isinstance(value, list | dict):
+        raise ValueError(f"`{key}` takes one text.")
+    return str(value) if key in ("old", "new") else str(value).strip()
 
 
 def run(store: Store, case: Case, meaning: Meaning) -> Result:
@@ -121,7 +133,8 @@ def update_latency(store: Store, meaning: Meaning) -> float:
 
 def _served(case: Case, memories: list[Memory]) -> Result:
     def matching(wanted: str) -> list[str]:
-        return [m.id for m in memories if m.id == wanted.lower() or wanted.casefold() in m.text.casefold()]
+        wanted = fields.folded(wanted)
+        return [m.id for m in memories if m.id == wanted or wanted in fields.folded(m.text)]
 
     missed = [f"missed “{wanted}”" for wanted in case.expect or () if not matching(wanted)]
     unwanted = (

@@ -1,6 +1,7 @@
 """Memories as JSON Lines: what `export` writes and `add --jsonl` reads."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -9,6 +10,8 @@ from pinlore_memory import fields, records
 from pinlore_memory.model import FORMAT, Memory
 
 _LONGEST_LINE = 2 * records.LARGEST_RECORD
+_FENCE = re.compile(r"^```\w*[ \t]*$", re.MULTILINE)
+_STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+"?)|,(?=\s*+[]}])')
 
 
 def export(memory: Memory) -> dict[str, Any]:
@@ -17,23 +20,32 @@ def export(memory: Memory) -> dict[str, Any]:
 
 
 def split(text: str) -> Iterator[tuple[int, object]]:
-    """Each line's number with its JSON, or with a `Refusal`. One JSON array will do too."""
-    if text.lstrip().startswith("["):
+    """Each line's number with its JSON, or with a `Refusal`. One JSON array or object will do too."""
+    text = _FENCE.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
+    if text.lstrip().startswith(("[", "{\n")):
         try:
-            yield from enumerate(json.loads(text), 1)
+            whole = _parse(text)
+            yield from enumerate(whole if isinstance(whole, list) else [whole], 1)
             return
         except (ValueError, RecursionError):
             pass
-    for number, line in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
+    for number, line in enumerate(text.split("\n"), 1):
         line = line.strip().removeprefix("\ufeff").removesuffix(",")
         if len(line) > _LONGEST_LINE:
             yield number, Refusal(f"The line is longer than {_LONGEST_LINE:,} characters. Shorten it.")
         elif line and not line.startswith(("#", "//")):
             try:
-                yield number, json.loads(line, strict=False)
+                yield number, _parse(line)
             except (ValueError, RecursionError) as error:
-                cause = getattr(error, "msg", "nested too deeply")
+                cause = getattr(error, "msg", "nested too deeply, or with too long a number")
                 yield number, Refusal(f"This is not JSON ({cause}). Write one object on each line.")
+
+
+def _parse(text: str) -> object:
+    try:
+        return json.loads(text, strict=False)
+    except json.JSONDecodeError:
+        return json.loads(_STRING_OR_LAST_COMMA.sub(r"\1", text), strict=False)
 
 
 def draft(given: object) -> Memory:

@@ -72,6 +72,7 @@ _COMMA_LISTS = ("anchors", "forbid_call", "forbid_import", "require_env", "appli
 _LISTS = (*_COMMA_LISTS, "forbid_command", "for_command", "evidence")
 _LEVELS = {"low": 0.25, "medium": 0.5, "high": 0.9}
 _LONGEST_LIST = 500
+_PLAIN_MARKS = str.maketrans("‘’“”–—", "''\"\"--")
 
 
 def convert(key: str, value: object) -> Any:
@@ -95,12 +96,21 @@ def convert(key: str, value: object) -> Any:
 
 
 def choose(name: str, text: str, choices: Iterable[str]) -> str:
-    word, options = text.strip().lower(), list(choices)
+    word, options = folded(text).strip(".,;`'\" "), list(choices)
     if word in options:
         return word
     near = nearest(word, options)
     hint = f"Did you mean `{near}`?" if near else f"Use one of: {', '.join(options)}."
     raise ValueError(f"`{text[:80]}` is not a value of `{name}`. {hint}")
+
+
+def folded(text: str) -> str:
+    """For comparing: without what depends on the keyboard, such as case, curly quotes and kinds of space."""
+    if not text.isascii():
+        from unicodedata import normalize
+
+        text = normalize("NFKC", text).translate(_PLAIN_MARKS)
+    return " ".join(text.casefold().split())
 
 
 def nearest(word: str, options: Iterable[str]) -> str | None:

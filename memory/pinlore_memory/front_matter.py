@@ -74,6 +74,10 @@ def split(text: str) -> Document:
             margin = indent if margin is None else margin
             entries.append(Entry(_key(line, index + 1), index + 1, []))
         entries[-1].lines.append(line[min(indent, margin or 0) :])
+    if len(lines) > _LONGEST_HEADER:
+        raise Damage(
+            start + 1, f"The front matter does not end within {_LONGEST_HEADER:,} lines. Shorten it."
+        )
     raise Damage(start + 1, "The front matter is not closed. Add a `---` line after its last key.")
 
 

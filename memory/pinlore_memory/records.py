@@ -124,8 +124,8 @@ def file_name(memory: Memory) -> str:
 
 
 def text_key(text: str) -> str:
-    """The same for two texts that differ only in case, spacing and closing punctuation."""
-    return _digest(" ".join(text.casefold().replace("`", "").split()).rstrip(".!; ")).hex()
+    """The same for two texts that differ only in case, spacing, typography and closing punctuation."""
+    return _digest(fields.folded(text).replace("`", "").rstrip(".!; ")).hex()
 
 
 def _check_format(entries: list[Entry]) -> None:

@@ -1,6 +1,7 @@
 """Putting records on disk. Everything that Pinlore saves passes the checks here."""
 
 import os
+import re
 from collections.abc import Callable
 
 from pinlore_indexing import disk
@@ -16,6 +17,8 @@ _FREE_TEXT = (
     "text", "example", "forbid_pattern", "forbid_command", "for_command", "require_env", "failed_change",
     "source", "evidence", "review_when",
 )  # fmt: skip
+_UNDECODED = re.compile("[\udc80-\udcff]+")
+"""The bytes of an argument that were not in the locale's encoding."""
 
 
 def create(project: Project, memory: Memory) -> Memory:
@@ -71,6 +74,8 @@ def check(memory: Memory, before: Memory | None = None) -> None:
     before = before or Memory()
     if not memory.text.strip() and (before.text or not before.id):
         raise Refusal("A memory needs some text. Say what should be remembered, and why.")
+    if "\0" in memory.text:
+        raise Refusal("The text holds a NUL character, as binary data does. Remove it.")
     if len(memory.text) > LONGEST_TEXT and memory.text != before.text:
         raise Refusal(
             f"The text is longer than {LONGEST_TEXT:,} characters. Split it, or link to a document."
@@ -119,10 +124,14 @@ def _reread(memory: Memory) -> tuple[str, Memory]:
     return text, current
 
 
+def _decoded(found: re.Match[str]) -> str:
+    return disk.decode(found[0].encode(errors="surrogateescape"))
+
+
 def _write(project: Project, file: str, text: str, layer: str) -> Memory:
     if layer == "project" and project.relative(os.path.dirname(file)) is None:
         raise Refusal(f"{os.path.dirname(file)} links out of the project. Replace it with a real folder.")
-    data = text.encode(errors="replace")
+    data = _UNDECODED.sub(_decoded, text).encode(errors="replace")
     if len(data) > records.LARGEST_RECORD:
         raise Refusal(f"The record would be over {records.LARGEST_RECORD:,} bytes. Shorten or split it.")
     memory, problems = records.parse(data.decode(), file, layer)

@@ -13,7 +13,7 @@ from pinlore_memory.store import Store
 from pinlore_server.cli import options, terminal
 from pinlore_server.cli.common import Json, open_store, read_input, shown_path
 
-_LARGEST_BATCH = 512 * 2**20
+_LARGEST_BATCH = 128 * 2**20
 _LARGEST_DIFF = 8 * 2**20
 
 
