@@ -87,6 +87,7 @@ def folder(tmp_path):
         r"sed '/beta/,/gamma/{s/a/A/; /^$/d}; 5!{y/al/LA/}' a.txt > out",
         r"sed '/alpha/{n;s/beta/B/;}; /gamma/ { N; s/\n/ /; }' a.txt > out",
         r"sed '/beta/{n;d}; $N' a.txt > out; sed -n '1{/x/{p};n;p}' a.txt >> out",
+        "sed '2d; 2,4s/a/X/' a.txt > out; sed '/^$/N; 2,3s/a/Y/' a.txt >> out",
         r"sed -z 's/1\nbeta/one/; s/^a/A/g' a.txt > out",
         r"sed -E 's/(al|pha)+/<&>/g' a.txt > out",
         r"cp a.txt out; perl -pi -e 's{gamma/delta}{g}; s/\Q(2 + 3)\E/5/' out",

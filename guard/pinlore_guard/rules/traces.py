@@ -80,7 +80,7 @@ class FailedFix:
         hunks = [
             (side(hunk, "-"), side(hunk, "+")) for hunk in self.files[path] if not _is_release(path, hunk)
         ]
-        return [hunk for hunk in hunks if _COUNTS[view](*hunk)]
+        return [hunk for hunk in hunks if _MAKES_A_FIX[view](*hunk)]
 
 
 def runs_of(words: list[Word], fixed: Fixed) -> list[Run]:
@@ -118,7 +118,7 @@ def _is_rewritten(old: _Side, new: _Side) -> bool:
     return not (is_few and all(word in fragments.KEYWORDS for word in gone + come))
 
 
-_COUNTS = {CODE: _is_rewritten, BLOCKS: _is_reindented, IMPORTS: _is_swap}
+_MAKES_A_FIX = {CODE: _is_rewritten, BLOCKS: _is_reindented, IMPORTS: _is_swap}
 
 
 def _trace(hunks: list[tuple[_Side, _Side]], fixed: Fixed) -> Trace:

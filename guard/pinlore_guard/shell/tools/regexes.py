@@ -28,7 +28,7 @@ class Regex:
     def __init__(self, compiled: re.Pattern[str]) -> None:
         self._compiled, self._steps = compiled, 0.0
         # A reference to a group costs as much as a repeat. Other escapes and brackets are one character.
-        shape = re.sub(r"\\.|\[\^?\]?(?:\\.|[^]\\])*+\]", _outline, compiled.pattern, flags=re.DOTALL)
+        shape = re.sub(r"\\.|\[\^?\]?(?:\\.|[^]\\])*+\]", _shape_of, compiled.pattern, flags=re.DOTALL)
         self._is_nested = bool(re.search(r"\)\s*[*+{]", shape) or compiled.flags & re.VERBOSE)
         self._repeats = sum(map(shape.count, "*+{"))
         self._choices = 2.0 ** min(sum(map(shape.count, "?|")), 99)
@@ -51,7 +51,7 @@ class Regex:
             raise MayBeSlow
 
 
-def _outline(atom: re.Match[str]) -> str:
+def _shape_of(atom: re.Match[str]) -> str:
     return "*" if atom[0][1:].isdigit() else "x"
 
 

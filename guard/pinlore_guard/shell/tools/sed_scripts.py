@@ -154,8 +154,7 @@ def _substitution(script: str, at: int, dialect: str) -> tuple[Callable[[str], t
 def _run(steps: list[_Step], lines: list[str], *, quiet: bool) -> str:
     if len(steps) * (sum(map(len, lines)) + len(lines)) > 10 * MOST_CHARACTERS:
         raise Unsupported
-    # Each open range, with the line on which it began. `0,/x/` is open from the start.
-    ranges = {index: 0 for index, step in enumerate(steps) if step.first == 0}
+    addresses = _Addresses(steps, len(lines))
     out: list[str] = []
     number, ended_by = 0, ""
     while number < len(lines) and ended_by != "q":
@@ -163,7 +162,7 @@ def _run(steps: list[_Step], lines: list[str], *, quiet: bool) -> str:
         appended: list[str] = []
         ended_by, skipped_to = "", 0
         for index, step in enumerate(steps):
-            if index < skipped_to or _selects(step, index, ranges, line, number, len(lines)) == step.negated:
+            if index < skipped_to or addresses.select(index, line, number) == step.negated:
                 skipped_to = max(skipped_to, step.end)
             elif step.substitute:
                 line, prints = step.substitute(line)
@@ -175,7 +174,7 @@ def _run(steps: list[_Step], lines: list[str], *, quiet: bool) -> str:
                 line = f"{line}\n{lines[number]}" if step.name == "N" else lines[number]
                 number, appended = number + 1, []
             else:
-                if step.name in "ip" or (step.name == "c" and index not in ranges):
+                if step.name in "ip" or (step.name == "c" and index not in addresses.open):
                     out.append(step.text or line + "\n")
                 if step.name in "cdqnN":
                     ended_by = step.name
@@ -184,19 +183,32 @@ def _run(steps: list[_Step], lines: list[str], *, quiet: bool) -> str:
     return "".join(out)
 
 
-def _selects(step: _Step, index: int, ranges: dict[int, int], line: str, number: int, total: int) -> bool:
-    def matches(address: Address) -> bool:
-        return address.search(line) if isinstance(address, Regex) else address in (None, number)
+class _Addresses:
+    """Which lines each step applies to."""
 
-    first, last = (total if address == "$" else address for address in (step.first, step.last))
-    if index not in ranges:
-        if not matches(first):
-            return False
+    def __init__(self, steps: list[_Step], total: int) -> None:
+        self._steps, self._total = steps, total
+        self.open = {index: 0 for index, step in enumerate(steps) if step.first == 0}
+        """Each range that is under way, with the line on which it began. `0,/x/` is from the start."""
+        self._begun = set(self.open)
+
+    def select(self, index: int, line: str, number: int) -> bool:
+        def matches(address: Address) -> bool:
+            return address.search(line) if isinstance(address, Regex) else address in (None, number)
+
+        first, last = (self._total if each == "$" else each for each in self._steps[index][:2])
         if last is None:
-            return True
-        ranges[index] = number
-    if isinstance(last, str):
-        last = ranges[index] + int(last)
-    if number >= last if isinstance(last, int) else ranges[index] != number and matches(last):
-        del ranges[index]
-    return True
+            return matches(first)
+        is_start = index not in self.open and matches(first)
+        if index not in self.open:
+            # An earlier step may have consumed the line with that number.
+            is_late = isinstance(first, int) and first < number and index not in self._begun
+            if not (is_start or is_late):
+                return False
+            self.open[index] = number
+            self._begun.add(index)
+        if isinstance(last, str):
+            last = self.open[index] + int(last)
+        if number >= last if isinstance(last, int) else self.open[index] != number and matches(last):
+            del self.open[index]
+        return is_start or not isinstance(last, int) or number <= last
