@@ -136,10 +136,12 @@ def _from_hub(name: str, download: bool) -> str:
             "The model is not downloaded. `pinlore reindex` fetches it (23 MB) unless `model.download` "
             "is off; or name a copy in the setting `model.folder`."
         )
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
 
     try:
         # The model is public, so the user's Hugging Face token stays at home.
+        # Asking first fails at once when offline, where a download would retry for most of a minute.
+        get_hf_file_metadata(hf_hub_url(DEFAULT_MODEL, name, revision=_REVISION), token=False)
         return hf_hub_download(DEFAULT_MODEL, name, revision=_REVISION, token=False)
     except Exception as error:  # The hub's errors come from three libraries, with no common base.
         raise ModelUnavailable(

@@ -23,7 +23,7 @@ from pinlore_indexing.errors import PinloreError
 from pinlore_memory.presenting import headline
 from pinlore_memory.settings import Settings
 from pinlore_memory.store import Store
-from pinlore_server import __version__
+from pinlore_server import __version__, messages
 from pinlore_server.mcp import guarding, reading, schemas, writing
 from pinlore_server.mcp.schemas import Json
 from pinlore_server.mcp.session import Session
@@ -119,7 +119,7 @@ def call(session: Session, name: str, arguments: Json, cancel: threading.Event |
 def _result(session: Session, name: str, arguments: Json, cancel: threading.Event) -> types.CallToolResult:
     try:
         answer = call(session, name, arguments, cancel)
-    except PinloreError as error:
+    except (PinloreError, OSError) as error:
         return types.CallToolResult(content=[_text(str(error))], is_error=True)
     except Exception as error:
         logger.exception("The tool %s failed.", name[:40])
@@ -173,5 +173,8 @@ def _warm_up(session: Session) -> None:
 
 
 async def _serve_stdio(server: Server[Any]) -> None:
-    async with stdio_server() as (incoming, outgoing):
+    lines = messages.BoundedLines(os.fdopen(os.dup(0), "rb"))
+    with open(os.devnull, "rb") as nothing:  # So that no child can take a message.
+        os.dup2(nothing.fileno(), 0)
+    async with stdio_server(anyio.wrap_file(lines)) as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())
