@@ -1,53 +1,12 @@
-"""No acknowledged memory is lost, whatever happens to the writers or the disk."""
+"""A disk that takes no writes loses no memory. tests/whole has the faults that take running servers."""
 
 import json
-import random
 import subprocess
 import sys
 
 import pytest
 
 from tests.support import PINLORE, need
-
-WRITER = """
-import sys
-from pinlore_memory import lifecycle
-from pinlore_memory.model import Memory
-from pinlore_memory.store import Store
-
-store = Store.open()
-for number in range(50):
-    text = f"Note {number} by writer {sys.argv[1]} " + "word " * 200
-    memory = lifecycle.add(store, Memory(text=text)).memory
-    if number % 5 == 0:
-        lifecycle.edit(store, memory, importance=0.9)
-    print(memory.id, flush=True)
-"""
-
-
-def test_eight_writers_some_of_them_killed(repo):
-    chance = random.Random(7)
-    writers = [
-        subprocess.Popen(
-            [sys.executable, "-c", WRITER, str(n)], cwd=repo.root, stdout=subprocess.PIPE, text=True
-        )
-        for n in range(8)
-    ]
-    reader, acknowledged = repo.store(), []
-    for victim in writers[:4]:
-        for _ in range(chance.randrange(1, 30)):
-            acknowledged.append(victim.stdout.readline().strip())
-            reader.refresh()
-            assert reader.get(acknowledged[-1])
-        victim.kill()
-    for writer in writers:
-        acknowledged += writer.communicate()[0].split()
-    assert [writer.returncode for writer in writers[4:]] == [0] * 4
-    store = repo.store()
-    assert store.problems() == store.duplicate_ids() == []
-    whole = {memory.id for memory in store.memories() if memory.text.count("word") == 200}
-    assert len(whole) == len(store.memories())
-    assert whole >= set(acknowledged)
 
 
 def mounted(repo, script):
