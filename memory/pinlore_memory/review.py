@@ -96,12 +96,10 @@ def _ageing(
             why = "relink it if its code lives on" if likely else "its code is gone"
             return Item("lost", memory, f"{placement.target} was not found.{likely}", None, "reject", why)
         if placement.needs_review:
-            detail = (
-                f"{placement.resolved}: {presenting.STALENESS_LABELS[placement.staleness]} it was confirmed."
-            )
-            return Item(
-                "stale", memory, detail, None, "reject" if idle else "accept", "it is unused" if idle else ""
-            )
+            label = presenting.STALENESS_LABELS[placement.staleness]
+            repin = " Accept only if that was meant: it re-pins the rule." if memory.protect else ""
+            item = Item("stale", memory, f"{placement.resolved}: {label} it was confirmed.{repin}")
+            return item._replace(recommended="reject", why="it is unused") if idle else item
     if (day := retention.review_date(memory)) and day <= dates.today():
         return Item("due", memory, f"It came up for review on {day}.")
     if memory.review_when and (path := _changed_condition(project, memory)):

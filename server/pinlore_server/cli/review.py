@@ -92,10 +92,10 @@ def _present(store: Store, item: Item, placements: presenting.Placements, title:
                     "Evidence": memory.evidence,
                 }
             )
+            if item.reason in ("stale", "lost"):
+                cards.differences(store, memory, placements)
             terminal.say()
-    if item.reason in ("stale", "lost"):
-        cards.differences(store, item.memory, placements)
-    terminal.say(item.detail[:1].upper() + item.detail[1:])
+    terminal.say(f"They seem to conflict: {item.detail}." if item.reason == "conflict" else item.detail)
     terminal.say(
         ("Recommended: ", "bold"), _recommendation(item), f", because {item.why}." if item.why else "."
     )

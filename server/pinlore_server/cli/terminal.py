@@ -77,7 +77,7 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[Piece]]) -> None:
     cells = [[(cell, "") if isinstance(cell, str) else cell for cell in row] for row in rows]
     if not sys.stdout.isatty():
         lines = [list(columns), *([" ".join(text.split()) for text, _ in row] for row in cells)]
-        widths = [min(max(map(len, column)), 60) for column in zip(*lines, strict=True)]
+        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         for line in lines:
             say("  ".join(text.ljust(width) for text, width in zip(line, widths, strict=True)).rstrip())
         return
