@@ -69,6 +69,25 @@ def test_a_new_rule_does_not_blame_an_old_change(shop):
     assert "Scripts are silent" in use(shop, "make new", lambda: shop.write("scripts/new.py", "print(1)\n"))
 
 
+def test_git_is_not_asked_while_the_only_pinned_file_lies_still(repo, monkeypatch):
+    repo.write("a.py", "def f(a): pass\n")
+    repo.commit()
+    repo.add("Others call f", "a.py::f", protect="signature", enforce="block")
+    monkeypatch.setattr("pinlore_indexing.workspace.time_ns", lambda: 2**63)
+    watch.begin(repo.store(), "a")
+    repo.write("b.py", "x = 1\n")
+    with monkeypatch.context() as patch:
+        patch.delattr("pinlore_guard.gate.baselines.uncommitted_paths")
+        assert stop(repo) == ""
+    repo.write("a.py", "def f(a, b): pass\n")
+    assert "Others call f" in stop(repo)
+    assert stop(repo) == ""
+    repo.add("No prints", "*.py", forbid_call="print", enforce="block")
+    assert stop(repo) == ""
+    repo.write("b.py", "print(1)\n")
+    assert "No prints" in stop(repo)
+
+
 def test_a_file_that_has_lain_still_is_checked_when_it_changes_again(shop, breach, monkeypatch):
     shop.replace("shop/billing.py", "pay(-1)", "pay(-2)")
     monkeypatch.setattr("pinlore_indexing.workspace.time_ns", lambda: 2**63)

@@ -8,9 +8,10 @@ from pinlore_guard.check.changes import paths_between, texts_at, texts_on_disk, 
 from pinlore_guard.findings import Change
 from pinlore_guard.gate.sessions import Session, digest
 from pinlore_guard.rules.in_force import rules_in_force
-from pinlore_guard.rules.model import Rules
-from pinlore_indexing import git
+from pinlore_guard.rules.model import Rules, is_about_code
+from pinlore_indexing import git, globs
 from pinlore_indexing.workspace import Workspace
+from pinlore_memory.model import split_target
 from pinlore_memory.store import Store
 
 MOST_WATCHED = 2_000
@@ -63,9 +64,12 @@ class Baseline:
         repository = self._project.repository
         head = (repository and repository.head()) or ""
         was = self._start.get("head", head)
+        start = {"head": head, "rules": self._rule_ids, "pinned": self._pinned_stamp()}
+        if start["pinned"] and start.items() <= self._start.items():
+            return []
         try:
             uncommitted = self._uncommitted()
-            start = {"head": head, "rules": self._rule_ids, "stamp": self._stamp(uncommitted)}
+            start["stamp"] = self._stamp(uncommitted)
             if start["stamp"] and start == self._start:
                 return []
             dirty = self._guarded(uncommitted)
@@ -127,6 +131,19 @@ class Baseline:
         if self._project.repository is None:
             return list(Workspace(self._project.root).files())
         return uncommitted_paths(self._project)
+
+    def _pinned_stamp(self) -> str:
+        """Of the guarded files, where every rule names its own. Asking git costs a look at the whole tree."""
+        rules = [memory for memory in self._store.rules() if is_about_code(memory)]
+        if any(not memory.anchors or memory.failed_change for memory in rules):
+            return ""
+        anchors = [anchor for memory in rules for anchor in memory.anchors]
+        if any(globs.is_glob(anchor.path) for anchor in anchors):
+            return ""
+        placed = [each.resolved for each in self._store.placements(anchors).values() if each.resolved]
+        paths = sorted({*(anchor.path for anchor in anchors), *(split_target(each)[0] for each in placed)})
+        are_files = all(os.path.isfile(os.path.join(self._project.root, path)) for path in paths)
+        return self._stamp(paths) if are_files else ""
 
     def _stamp(self, paths: list[str]) -> str:
         """Changes whenever one of the files does; empty if that cannot be promised."""
