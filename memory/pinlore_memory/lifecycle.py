@@ -120,7 +120,7 @@ def confirm(store: Store, memory: Memory, *, buffers: Buffers = None) -> Memory:
         changes["confidence"] = max(memory.confidence, 0.9)
     confirmed = writing.update(store, memory, lambda current: current._replace(**changes))
     _record(store, "confirmed", confirmed, was=memory.status)
-    _retire_superseded(store, confirmed)
+    _retire_superseded(store, confirmed, cloned=_cloned_claims(memory))
     return confirmed
 
 
@@ -150,7 +150,7 @@ def edit(store: Store, memory: Memory, *, typed: str | None = None, **changes: A
     edited = writing.update(store, memory, change, typed=typed)
     if edited.revision != memory.revision:
         _record(store, "edited", edited, fields=sorted(changes))
-    _retire_superseded(store, edited)
+    _retire_superseded(store, edited, cloned=_cloned_claims(memory))
     return edited
 
 
@@ -273,11 +273,18 @@ def _uphold(store: Store, candidate: Memory) -> Memory:
     return changed
 
 
-def _retire_superseded(store: Store, new: Memory) -> None:
+def _cloned_claims(memory: Memory) -> tuple[str, ...]:
+    """What a committed record already says that it supersedes, which the person may never have seen."""
+    return memory.supersedes if memory.layer == "project" else ()
+
+
+def _retire_superseded(store: Store, new: Memory, *, cloned: tuple[str, ...] = ()) -> None:
     """A memory of a higher layer stays in force; the attempt on it shows as a conflict."""
     if new.status != "active" or not new.supersedes:
         return
     for old in store.by_ids(new.supersedes, EVERYTHING).values():
+        if old.id in cloned and old.layer != "project":
+            continue
         if old.id != new.id and not old.outranks(new) and old.status != "archived":
             retired = writing.update(store, old, lambda current: current._replace(status="superseded"))
             if retired.revision != old.revision:

@@ -38,9 +38,17 @@ def test_records_and_settings(shop):
     shop.write(".pinlore/memories/header.md", "---\n" + "a: b\n" * 5001 + "---\nText")
     shop.write(".pinlore/memories/list.md", f"---\nanchors: {list(map(str, range(501)))}\n---\nText")
     shop.write(".pinlore/memories/nested.md", "---\nanchors: " + "[" * 100_000 + "\n---\nText")
+    shop.write(".pinlore/memories/globs.md", "---\nanchors: ['" + "{a,b}" * 60 + "']\n---\nText")
     result = capped(shop, "list", "--json")
     assert [memory["text"] for memory in result.json] == ["This one still holds."]
-    for said in ("262,144 bytes", "65,536 bytes", "5,000 lines", "500 entries", "nested.md:2"):
+    for said in (
+        "262,144 bytes",
+        "65,536 bytes",
+        "5,000 lines",
+        "500 entries",
+        "20,000 characters",
+        "nested.md:2",
+    ):
         assert said in result.err
 
 

@@ -81,9 +81,10 @@ def hostile(origin, outside):
         "imported": f"imported_from: {outside}/page.md\nreview_when: ../outside/page.md or AGENTS.md changes",
         "option": f"anchors: ['--output={outside}/ran']\nbranch: main\nbaselines:\n"
         f"  - anchor: '--output={outside}/ran'\n    commit: '--output={outside}/ran'",
-        "glob": f"anchors: ['{SLOW_GLOB}']\nforbid_call: '{'*a' * 60}b'",
+        "globs": "forbid_call: x\nanchors:" + "".join(f"\n  - '{'{a,b}' * 7}[x{n}]*?'" for n in range(500)),
+        "glob": f"anchors: ['{'*a' * 60}*.py']\nforbid_call: '{'*a' * 60}b'",
         "pattern": "anchors: ['aaa*.py']\nforbid_pattern: f($$$A, 1, $$$B, 1, $$$C, 1, $$$D, 2)",
-        "overrule": "supersedes: [mine, also]\nexception_to: [mine, also]\nnarrows: [mine, also]",
+        "overrule": "id: overrule\nsupersedes: [mine, also]\nexception_to: [mine, also]\nnarrows: [mine, also]",
         "namesake": "id: mine\nstatus: archived",
     }
     for name, header in records.items():
@@ -150,6 +151,8 @@ def use_every_door(root):
 
     assert clone.run("run", "--", "cat", "shop/linked.py").status == 1
     clone.run("check")
+    assert clone.cli("confirm", "overrule").status == clone.cli("edit", "overrule", "Reworded.").status == 0
+    assert {"mine", "also"} <= {rule.id for rule in clone.store().rules()}
     for command in (
         "init --yes", "import", "dream", "reindex", "doctor", "list", "review", "conflicts", "context linked",
         "recall clients", "relink", "export", "export --format agents-md", "stats", "install claude-code",
