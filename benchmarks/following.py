@@ -12,7 +12,8 @@ from typing import Any
 from benchmarks.support import release, report, workspace
 
 Case = dict[str, Any]
-CASES = Path(__file__).parent / "cases" / "anchors.jsonl"
+CASES = Path(__file__).parent / "cases"
+SETS = ("anchors.jsonl", "anchors-held-out.jsonl")
 
 
 def place(cases: list[Case], *, shallow: bool) -> list[Case]:
@@ -71,12 +72,14 @@ def measure(pairs: list[list[Case]], *, shallow: bool) -> bool:
     )
 
 
-def main() -> bool:
+def measure_set(name: str) -> bool:
+    print(name)
     pairs = defaultdict(list)
-    for case in map(json.loads, CASES.read_text("utf-8").splitlines()):
+    for case in map(json.loads, (CASES / name).read_text("utf-8").splitlines()):
         pairs[case["package"], case["old"], case["new"]].append(case)
     return measure(list(pairs.values()), shallow=False) & measure(list(pairs.values()), shallow=True)
 
 
 if __name__ == "__main__":
-    sys.exit(not main())
+    met = [measure_set(name) for name in SETS]
+    sys.exit(not all(met))

@@ -9,15 +9,16 @@ from pinlore_memory import anchors
 from pinlore_memory.store import Store
 
 ANCHORS = 1000
+MOST_SECONDS = 5
 REFACTORINGS = (
     # Split into new modules, renamed and annotated throughout.
-    ("werkzeug", "1.0.1", "3.0.0", 5.0),
+    ("werkzeug", "1.0.1", "3.0.0"),
     # Five years of a far larger code base as one commit: nearly every file differs.
-    ("django", "3.2", "5.2", None),
+    ("django", "3.2", "5.2"),
 )
 
 
-def measure(package: str, old: str, new: str, most: float | None) -> bool:
+def measure(package: str, old: str, new: str) -> bool:
     code = release(package, old)
     targets = [
         f"{file.relative_to(code).as_posix()}::{symbol.name}"
@@ -35,7 +36,9 @@ def measure(package: str, old: str, new: str, most: float | None) -> bool:
         cold, warm = (milliseconds(lambda: anchors.resolve(store, memories)) for _ in range(2))
         gone = sum(each.resolved != each.target for each in anchors.resolve(store, memories).values())
     name = f"{package} {old} to {new}: {len(memories):,} anchors, {gone} not in place"
-    return report(name, cold / 1000, "s", most=most) & report("  again, with nothing changed", warm, "ms")
+    return report(name, cold / 1000, "s", most=MOST_SECONDS) & report(
+        "  again, with nothing changed", warm, "ms"
+    )
 
 
 if __name__ == "__main__":

@@ -1,7 +1,9 @@
 """Anchors through refactorings and through git."""
 
+import gc
 import shutil
 import sys
+import textwrap
 
 import pytest
 
@@ -247,6 +249,80 @@ def test_callers_vouch_for_a_rename_that_the_code_alone_would_not(repo):
     before = {"a.py": old, "b.py": "due = price - fee(basket)\n"}
     after = {"a.py": new, "b.py": "due = price - commission(basket)\n"}
     assert follow(repo, "a.py::fee", before, after).resolved == "a.py::commission"
+
+
+LOOKUP = """\
+def lookup(spec):
+    try:
+        return KNOWN[spec]
+    except KeyError:
+        KNOWN[spec] = found = search_index(spec, newest=True)
+        return found
+"""
+REWORKED = """\
+def NAME(wanted):
+    if wanted in KNOWN:
+        return KNOWN[wanted]
+    KNOWN[wanted] = found = search_index(wanted, newest=True)
+    return found
+"""
+
+
+@pytest.mark.parametrize(("called", "expected"), [("resolve", "lib/b.py::resolve"), ("fetch", None)])
+def test_a_rewritten_caller_vouches_for_a_reworked_function(repo, called, expected):
+    before = {"a.py": LOOKUP, "c.py": "def install(job):\n    unpack(lookup(job.spec))\n"}
+    after = {
+        "lib/b.py": REWORKED.replace("NAME", "resolve"),
+        "c.py": f"def install(job):\n    package = {called}(job.wanted)\n    package.unpack()\n",
+    }
+    assert follow(repo, "a.py::lookup", before, after).resolved == expected
+
+
+@pytest.mark.parametrize(("name", "expected"), [("str_join", "a.py::str_join"), ("unicode_width", None)])
+def test_short_code_under_a_reworded_name_in_the_same_spot(repo, name, expected):
+    before = "def unicode_join(seq):\n    return concat(imap(text_type, seq))\n"
+    after = f"def {name}(seq):\n    return concat(map(str, seq))\n"
+    assert follow(repo, "a.py::unicode_join", {"a.py": before}, {"a.py": after}).resolved == expected
+
+
+@pytest.mark.parametrize(("source", "expected"), [("typing", None), ("compat", "compat.py::final")])
+def test_a_name_now_imported_from_a_library_was_not_renamed(repo, source, expected):
+    before = {"compat.py": "def overload(f):\n    return f\n", "b.py": "from compat import overload\n"}
+    after = {"compat.py": "def final(f):\n    return f\n", "b.py": f"from {source} import overload, cast\n"}
+    assert follow(repo, "compat.py::overload", before, after).resolved == expected
+
+
+def test_code_that_took_over_a_namesake_is_not_given_to_what_that_became(repo):
+    blocking = FUNCTION.replace("receipt.number", "wait(receipt)")
+    after = {"b.py": blocking.replace("charge", "sync_charge") + FUNCTION}
+    found = follow(repo, "a.py::charge", {"a.py": FUNCTION, "b.py": blocking}, after)
+    assert found.resolved is None
+    assert "b.py::charge" in found.suggestions
+
+
+def test_a_method_pushed_down_into_a_subclass(repo):
+    base, heir = "class Base:\n    size = 1\n", "class Field(Base):\n    size = 2\n"
+    method = "    def __deepcopy__(self, memo):\n        ret = copy.copy(self)\n        return ret\n"
+    shorter = "    def __deepcopy__(self, memo):\n        return copy.copy(self)\n"
+    before, after = {"a.py": base + method, "b.py": heir}, {"a.py": base, "b.py": heir + shorter}
+    assert follow(repo, "a.py::Base.__deepcopy__", before, after).resolved == "b.py::Field.__deepcopy__"
+
+
+def test_a_method_that_survives_as_an_alias_of_a_function(repo):
+    before = "class Cart:\n" + textwrap.indent(FUNCTION + "charge = staticmethod(charge)\n", "    ")
+    after = FUNCTION + "class Cart:\n    charge = staticmethod(charge)\n"
+    assert follow(repo, "a.py::Cart.charge", {"a.py": before}, {"a.py": after}).resolved == "a.py::charge"
+
+
+@pytest.mark.parametrize("collecting", [True, False])
+def test_the_garbage_collector_is_left_as_it_was(shop, note, collecting):
+    move_and_rename(shop)
+    (gc.enable if collecting else gc.disable)()
+    try:
+        assert placed(shop, note) == (MOVED, "edited")
+        assert gc.isenabled() == collecting
+    finally:
+        gc.enable()
 
 
 def test_a_twin_that_was_there_before_is_no_successor(repo):

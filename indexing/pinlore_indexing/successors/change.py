@@ -1,7 +1,6 @@
 """What a change to some files took away and what it brought."""
 
 import math
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -16,13 +15,13 @@ from pinlore_indexing.successors.units import (
     path_likeness,
     plain,
 )
-from pinlore_indexing.symbols import Outline, outline
+from pinlore_indexing.symbols import Outline, Symbol, outline
 from pinlore_indexing.workspace import is_minified
 
 Texts = Mapping[str, str]
 """Files by path."""
 
-_MOST_USERS = 30
+_MOST_TWINS = 30
 _COMMONPLACE = 200
 """A word in more units than this does not help to find one."""
 
@@ -93,7 +92,6 @@ class Change:
         self.old, self.new = _outlines(before, parse), _outlines(after, parse)
         self.gone = Pool(_only_in(self.old, self.new))
         self.arrived = Pool(_only_in(self.new, self.old))
-        self._dropped_uses = cache(self._find_dropped_uses)
 
     def share_moved(self, old: Unit, new: Unit) -> float:
         """How far the other names that left `old`'s home are those that came to `new`'s, from 0 to 1."""
@@ -107,16 +105,6 @@ class Change:
             return False
         return _neighbours(old, self.new[old.path]) == _neighbours(new, self.old[old.path])
 
-    def users_agree(self, old: Unit, new: Unit) -> bool:
-        """Whether some line elsewhere changed in nothing but the one name for the other."""
-        was, now = old.symbol.short_name, new.symbol.short_name
-        if f"{now} as {was}" in self.after.get(old.path, ""):
-            return True
-        for pieces, before, after in self._dropped_uses(old):
-            if now in after and now.join(pieces) in after and now.join(pieces) not in before:
-                return True
-        return False
-
     def moved_with_file(self, old: Unit) -> Unit | None:
         """The symbol of the same full name, if its file has plainly moved as a whole."""
         return self.arrived.by_target.get(f"{self._moved_files.get(old.path)}::{old.name}")
@@ -124,7 +112,7 @@ class Change:
     def is_copy(self, old: Unit, new: Unit) -> bool:
         """Whether `new` is in another top folder, such as a build's, and has a twin in `old`'s own."""
         top = _top(old.path)
-        twins = self.arrived.by_full_name[new.name][:_MOST_USERS]
+        twins = self.arrived.by_full_name[new.name][:_MOST_TWINS]
         return _top(new.path) != top and any(_top(twin.path) == top for twin in twins)
 
     def is_telling(self, unit: Unit) -> bool:
@@ -138,9 +126,23 @@ class Change:
         """Whether `old`'s class is still there and gets a member of this name from `new`'s."""
         parsed = self.new.get(old.path)
         owner = parsed and old.plain_name == new.plain_name and new.parent and parsed.find(old.parent)
-        if not owner or owner.kind != "class":
-            return False
-        return new.parent.rpartition(".")[2] in set(WORD.findall(owner.signature)) - {owner.short_name}
+        return bool(owner and _extends(owner, new.parent))
+
+    def hands_down(self, old: Unit, new: Unit) -> bool:
+        """Whether `new` has the same name in a class that already extended `old`'s."""
+        parsed = self.old.get(new.path)
+        heir = parsed and old.plain_name == new.plain_name and old.parent and parsed.find(new.parent)
+        return bool(heir and _extends(heir, old.parent))
+
+    def edited_namesakes(self, old: Unit) -> list[Unit]:
+        """The other bearers of a rare name that the change edited, as they are now."""
+        found = []
+        for target in self.bearers.get(old.plain_name, ())[:_MOST_TWINS] if self.is_telling(old) else ():
+            path, _, name = target.partition("::")
+            was, now = path in self.old and self.old[path].find(name), self.new[path].find(name)
+            if was and now and target != old.target and family(now) == old.family and was.text != now.text:
+                found.append(Unit(path, self.new[path], now))
+        return found
 
     @cached_property
     def bearers(self) -> dict[str, list[str]]:
@@ -166,39 +168,19 @@ class Change:
         """Files that kept their name and most of their symbols, where nothing else did."""
         added = defaultdict(list)
         for path in self.new.keys() - self.before.keys():
-            added[_stem(path)].append((path, {symbol.name for symbol in self.new[path].symbols}))
+            added[stem(path)].append((path, {symbol.name for symbol in self.new[path].symbols}))
         found = {}
         for path in self.old.keys() - self.after.keys():
             names = {symbol.name for symbol in self.old[path].symbols}
             alike = [
                 new
-                for new, theirs in added[_stem(path)]
+                for new, theirs in added[stem(path)]
                 if len(names & theirs) > 2 and overlap(names, theirs) > 0.7
             ]
             if len(alike) == 1:
                 found[path] = alike[0]
         claims = Counter(found.values())
         return {path: new for path, new in found.items() if claims[new] == 1}
-
-    def _find_dropped_uses(self, old: Unit) -> list[tuple[list[str], str, str]]:
-        """Each line that used the name and is gone, split at the name, with its file before and after."""
-        name = old.symbol.short_name
-        heading = old.outline.lines[old.symbol.name_span.start_line].decode(errors="replace").strip()
-        found = []
-        for path in [path for path in self.old if name in self.before[path]][:_MOST_USERS]:
-            before = self.before[path]
-            after = self.after.get(path) or self._after_by_stem.get(_stem(path), "")
-            lines = [line.strip() for line in before.splitlines() if name in line and len(line) < 300]
-            for line in lines[:_MOST_USERS]:
-                words = WORD.findall(line)
-                is_use = name in words and len(words) > 1 and "import" not in words and line != heading
-                if is_use and line not in after:
-                    found.append((re.split(rf"\b{re.escape(name)}\b", line), before, after))
-        return found
-
-    @cached_property
-    def _after_by_stem(self) -> dict[str, str]:
-        return {_stem(path): self.after[path] for path in self.new}
 
 
 def _outlines(texts: Texts, parse: Callable[[str, str], Outline | None]) -> dict[str, Outline]:
@@ -228,9 +210,14 @@ def _neighbours(unit: Unit, other_side: Outline) -> tuple[list[str], list[str]]:
     return before[-1:], after[:1]
 
 
+def _extends(heir: Symbol, base: str) -> bool:
+    named = set(WORD.findall(heir.signature)) - {heir.short_name}
+    return heir.kind == "class" and base.rpartition(".")[2] in named
+
+
 def _top(path: str) -> str:
     return path.partition("/")[0] if "/" in path else ""
 
 
-def _stem(path: str) -> str:
+def stem(path: str) -> str:
     return path.rpartition("/")[2].partition(".")[0]

@@ -5,12 +5,11 @@ from functools import cache
 
 from pinlore_indexing.history import History
 from pinlore_indexing.languages import language_of
-from pinlore_indexing.sources import Sources
 from pinlore_indexing.successors.change import Change
 from pinlore_indexing.successors.files import FileMatcher
 from pinlore_indexing.successors.matching import Matcher
+from pinlore_indexing.successors.sharing import SharedSources
 from pinlore_indexing.successors.units import is_built, path_likeness
-from pinlore_indexing.symbols import outline
 
 MOST_FILES = 3000
 """Of a change to more source files than this, only those nearest to the anchor's are compared."""
@@ -21,9 +20,9 @@ _FEW_FILES = 40
 class Comparisons:
     """A commit of None stands for now: the work tree with its unsaved edits. Results are remembered."""
 
-    def __init__(self, history: History, sources: Sources) -> None:
+    def __init__(self, history: History, sources: SharedSources) -> None:
         self._history, self._sources = history, sources
-        self.parse = cache(outline)
+        self.parse = sources.keep
         self.changed = cache(self._changed)
         self.files = cache(self._files)
         self._matcher = cache(self._new_matcher)

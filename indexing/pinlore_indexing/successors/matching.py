@@ -7,16 +7,18 @@ no other candidate comes close, and no other symbol that left has as good a clai
 from functools import cache
 from typing import NamedTuple
 
+from pinlore_indexing.successors.callers import Callers
 from pinlore_indexing.successors.change import Change
-from pinlore_indexing.successors.units import Unit, code_likeness, name_likeness, path_likeness
+from pinlore_indexing.successors.units import Unit, code_likeness, name_likeness, path_likeness, rewords
 
 # The scale: the same code gives nearly 1, a rare name 0.5, and the same home 0.25. So the code alone
 # is enough if it is long, and otherwise any two of the three are needed.
 ENOUGH = 0.8
 MARGIN = 0.08
 _ENOUGH_UNRIVALLED = 0.7
+_ENOUGH_WITH_NAME, _LEAST = 0.6, 0.45
 _CLEAR_LEAD = 0.25
-_RECOGNISABLE = 0.35
+_RECOGNISABLE, _FAINT = 0.35, 0.15
 _FEWEST_TERMS = 4
 _WORTH_SUGGESTING = 0.3
 _CANDIDATES, _FINALISTS, _RIVALS = 8, 5, 3
@@ -44,7 +46,7 @@ class Evidence(NamedTuple):
 
 class Matcher:
     def __init__(self, change: Change) -> None:
-        self.change = change
+        self.change, self._callers = change, Callers(change)
         self.evidence = cache(self._evidence)
         self._successors: dict[Unit, Unit | None] = {}
 
@@ -83,12 +85,12 @@ class Matcher:
         return came[0] if len(came) == 1 == len(left) and came[0].text == old.text else None
 
     def _choose(self, old: Unit) -> Unit | None:
-        close = [pair for pair in self.ranked(old) if pair[0] > _ENOUGH_UNRIVALLED - _CLEAR_LEAD][:_FINALISTS]
-        while close and close[0][0] >= _ENOUGH_UNRIVALLED:
+        close = [pair for pair in self.ranked(old) if pair[0] > _LEAST - _CLEAR_LEAD][:_FINALISTS]
+        while close and close[0][0] >= _LEAST:
             score, best = close.pop(0)
             if self._is_claimed(best, old, score):
                 continue
-            if not self._is_recognisable(old, best, score):
+            if not self._is_recognisable(old, best, score) or self._may_be_merged(old, best):
                 return None
             lead = MARGIN if score >= ENOUGH else _CLEAR_LEAD
             rivals = (
@@ -99,12 +101,34 @@ class Matcher:
 
     def _is_recognisable(self, old: Unit, new: Unit, score: float) -> bool:
         """A new function in the spot of a deleted one, and of the same shape, may be just that."""
-        evidence = self.evidence(old, new)
-        if old.plain_name == new.plain_name or evidence.users or old.code == new.code:
+        evidence, name = self.evidence(old, new), name_likeness(old, new)
+        is_alike = evidence.code >= _RECOGNISABLE and len(old.terms & new.terms) >= _FEWEST_TERMS
+        if score < _ENOUGH_UNRIVALLED:
+            return is_alike and self._is_vouched_for(old, new, score)
+        if is_alike or old.plain_name == new.plain_name or evidence.users:
             return True
-        if name_likeness(old, new) > 0.6:
-            return score >= ENOUGH or evidence.code >= _RECOGNISABLE
-        return evidence.code >= _RECOGNISABLE and len(old.terms & new.terms) >= _FEWEST_TERMS
+        if not name:
+            return old.code == new.code and not self._callers.import_elsewhere(old)
+        is_reworded = rewords(old, new) and evidence.code > _FAINT and self.change.in_same_spot(old, new)
+        if is_reworded or old.code == new.code:
+            return True
+        return name > 0.6 and (score >= ENOUGH or evidence.code >= _RECOGNISABLE)
+
+    def _is_vouched_for(self, old: Unit, new: Unit, score: float) -> bool:
+        """Whether the name or the callers back up a likeness of code that is too little by itself."""
+        if old.family != "callable":  # Classes with one interface look alike and are named alike.
+            return False
+        if score >= _ENOUGH_WITH_NAME and name_likeness(old, new):
+            return True
+        # Callers also turn to a larger function that has swallowed this one.
+        return 2 * len(new.pairs) < 3 * len(old.pairs) and self._callers.turn_to(old, new)
+
+    def _may_be_merged(self, old: Unit, new: Unit) -> bool:
+        """Whether a namesake that was there before is now more like `old` than a stranger is."""
+        if old.plain_name == new.plain_name or self._new_home(old) == new.home:
+            return False
+        code = self.evidence(old, new).code
+        return any(code_likeness(old, namesake) > code for namesake in self.change.edited_namesakes(old))
 
     def _is_claimed(self, new: Unit, old: Unit, score: float) -> bool:
         """Whether another symbol that left has as good a claim. Namesakes may be merged into one."""
@@ -133,6 +157,7 @@ class Matcher:
         is_respelt = old.symbol.short_name == new.symbol.short_name and not new.parent
         code = code_likeness(old, new) - (0.1 if is_respelt else 0.3) * (old.family != new.family)
         at_home = self._new_home(old) == new.home or change.inherits(old, new)
+        at_home = at_home or (code > 2 * _FAINT and change.hands_down(old, new))
         company = 1.0 if at_home else change.share_moved(old, new)
         home = 0.15 * company + 0.1 * (1.0 if at_home else path_likeness(old.path, new.path))
         home += 0.1 * change.in_same_spot(old, new)
@@ -142,10 +167,19 @@ class Matcher:
         home -= 0.4 * change.is_copy(old, new)
         if same_name:
             name = 0.5 if change.is_telling(old) else 0.1 + 0.4 * company
-            return Evidence(code, name + 0.05 * (old.symbol.short_name == new.symbol.short_name), home, 0)
+            name += 0.05 * (old.symbol.short_name == new.symbol.short_name)
+        else:
+            name = 0.35 * name_likeness(old, new)
+        return Evidence(code, name, home, self._users(old, new, code))
+
+    def _users(self, old: Unit, new: Unit, code: float) -> float:
+        callers = self._callers
+        if old.plain_name == new.plain_name:
+            # A method's name does not tell whose method is called.
+            are_functions = old.symbol.kind == new.symbol.kind == "function"
+            return 0.15 * (are_functions and self.change.is_telling(old) and callers.turn_to(old, new))
         # A call can also be replaced by one to something else, so this counts no more than the code does.
-        users = min(0.3, 1.2 * code) if code > 0.1 and change.users_agree(old, new) else 0.0
-        return Evidence(code, 0.35 * name_likeness(old, new), home, users)
+        return min(0.3, 1.2 * code) if code > 0.1 and callers.rename(old, new) else 0.0
 
 
 def _is_distant_copy(old: Unit, best: Unit, other: Unit) -> bool:

@@ -19,12 +19,13 @@ def looks_like_shim(outline: Outline, symbol: Symbol) -> bool:
     last = symbol.definitions[-1]
     if sum(body.descendant_count for body in last.bodies) > 4 * _LONGEST_CLASS:
         return False
-    body = words(outline, last.bodies)
     if is_deprecated(symbol):
-        return len(body) <= (_LONGEST_CLASS if symbol.kind == "class" else _LONGEST_SHIM)
+        longest = _LONGEST_CLASS if symbol.kind == "class" else _LONGEST_SHIM
+        return len(words(outline, last.bodies)) <= longest
     if symbol.kind in ("class", "type"):
-        return not any(map(_is_word, body)) and (symbol.kind == "class" or not outline.members(symbol))
-    body = [word for word in body if word not in (b"{", b"}")]
+        has_members = (symbol.kind == "type" or len(symbol.definitions) == 1) and outline.members(symbol)
+        return not has_members and not any(map(_is_word, words(outline, last.bodies)))
+    body = [word for word in words(outline, last.bodies) if word not in (b"{", b"}")]
     callee = body[: body.index(b"(")] if b"(" in body else body
     names = [word for word in callee if _is_word(word) and word not in (b"return", b"await", b"new")]
     through_a_field = len(names) > 2 and names[0] in _SELVES

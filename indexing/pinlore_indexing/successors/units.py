@@ -137,6 +137,13 @@ def name_likeness(old: Unit, new: Unit) -> float:
     return max(likeness(old.symbol.short_name), 0.0 if new.parent else likeness(old.name))
 
 
+def rewords(old: Unit, new: Unit) -> bool:
+    """Whether a name only gained words or kept its last, as from `unicode_join` to `str_join`."""
+    was, now = old.symbol.short_name, new.symbol.short_name
+    last, new_last = ("".join(_NAME_PART.findall(name)[-1:]).lower() for name in (was, now))
+    return parts(was) <= parts(now) or last == new_last
+
+
 def overlap(a: Set[object], b: Set[object]) -> float:
     """Dice's coefficient: 1 for equal sets, 0 for disjoint or empty ones."""
     return 2 * len(a & b) / (len(a) + len(b)) if a and b else 0.0

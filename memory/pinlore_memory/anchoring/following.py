@@ -8,12 +8,12 @@ from collections.abc import Iterable
 from functools import cache, cached_property
 from zlib import crc32
 
-from pinlore_indexing.sources import Sources
 from pinlore_indexing.successors import shims
 from pinlore_indexing.successors.change import Change
 from pinlore_indexing.successors.comparing import Comparisons
 from pinlore_indexing.successors.files import trace_folder
 from pinlore_indexing.successors.matching import Matcher, Trace
+from pinlore_indexing.successors.sharing import SharedSources
 from pinlore_indexing.successors.units import WORD, Unit, code_likeness, is_built
 from pinlore_memory.anchoring.baselines import Baselines
 from pinlore_memory.anchoring.searching import Searcher
@@ -29,7 +29,7 @@ _Departure = tuple[str, str | None]
 class Follower:
     """One call of `anchors.resolve`."""
 
-    def __init__(self, project: Project, sources: Sources, baselines: Baselines) -> None:
+    def __init__(self, project: Project, sources: SharedSources, baselines: Baselines) -> None:
         self._sources, self._baselines, self._history = sources, baselines, baselines.history
         self._comparisons = Comparisons(self._history, sources)
         self._searcher = Searcher(project, sources, self._comparisons)
@@ -94,7 +94,7 @@ class Follower:
         mentioned = set(WORD.findall(shim.text))
         hints = mentioned - set(WORD.findall(old.text))
         if (
-            not hints
+            not (hints or old.family != shim.family)
             or shim.code == old.code
             or (shims.looks_like_shim(then, was) and old.family == shim.family and was.kind != "class")
         ):

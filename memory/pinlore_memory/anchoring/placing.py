@@ -12,7 +12,7 @@ from pinlore_memory.store import Store
 
 if TYPE_CHECKING:
     from pinlore_indexing.fingerprints import Fingerprint
-    from pinlore_indexing.sources import Sources
+    from pinlore_indexing.successors.sharing import SharedSources
     from pinlore_memory.anchoring.baselines import Baselines
     from pinlore_memory.anchoring.following import Follower
 
@@ -44,8 +44,35 @@ class Placer:
         pending = sorted((anchor for anchor in anchors if anchor not in found), key=lambda each: each.target)
         if self.follow and (bare := [anchor for anchor in pending if not anchor.fingerprint]):
             self._baselines.prefetch(bare)
-        sought = {}
-        for anchor in pending:
+        if self.follow:
+            found |= self._place_gone_first(pending, saved)
+        found |= self._place_anew([anchor for anchor in pending if anchor not in found], saved)
+        self._save({anchor: found[anchor] for anchor in pending}, saved)
+        return {anchor: found[anchor] for anchor in anchors}
+
+    def _place_gone_first(
+        self, anchors: list[Anchor], saved: Mapping[Anchor, Placement]
+    ) -> dict[Anchor, Placement]:
+        """What has plainly gone, and then the anchors in the files that the search for it had to parse."""
+        if not (gone := [anchor for anchor in anchors if self._lacks_name(anchor)]):
+            return {}
+        from pinlore_indexing.successors.sharing import collector_paused
+
+        with collector_paused():
+            found = self._place_anew(gone, saved)
+            parsed = [a for a in anchors if a.symbol and a not in found and self.sources.has_kept(a.path)]
+            return found | self._place_anew(parsed, saved)
+
+    def _lacks_name(self, anchor: Anchor) -> bool:
+        self._stamp(anchor, anchor.target)  # Before reading, as in `_at`.
+        name = (anchor.symbol or "").rpartition(".")[2]
+        return bool(name) and name not in (self.sources.text(anchor.path) or "")
+
+    def _place_anew(
+        self, anchors: list[Anchor], saved: Mapping[Anchor, Placement]
+    ) -> dict[Anchor, Placement]:
+        found, sought = {}, {}
+        for anchor in anchors:
             in_place = self._at(anchor, anchor.target)
             if in_place and not self._may_be_shim(anchor, in_place):
                 found[anchor] = in_place
@@ -59,8 +86,7 @@ class Placer:
             self._follower.prefetch(sought)
         for anchor, in_place in sought.items():
             found[anchor] = self._search(anchor, saved.get(anchor), in_place)
-        self._save({anchor: found[anchor] for anchor in pending}, saved)
-        return {anchor: found[anchor] for anchor in anchors}
+        return found
 
     def _at(self, anchor: Anchor, target: str) -> Placement | None:
         """The anchor placed on `target`, or None if there is no such code."""
@@ -179,11 +205,11 @@ class Placer:
         )
 
     @cached_property
-    def sources(self) -> "Sources":
+    def sources(self) -> "SharedSources":
         """Imported late: while saved placements hold, a hook need not load a parser."""
-        from pinlore_indexing.sources import Sources
+        from pinlore_indexing.successors.sharing import SharedSources
 
-        return Sources(self.project.root, self.unsaved)
+        return SharedSources(self.project.root, self.unsaved)
 
     @cached_property
     def _head(self) -> str:
