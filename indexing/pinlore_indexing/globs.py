@@ -5,13 +5,27 @@ without a `/` matches at any depth, as in .gitignore. Whatever matches a folder 
 """
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
+LARGEST_LIST = 20_000
+"""Characters, with braces expanded. More could run a hook out of time, and so switch off every rule."""
 _MOST_ALTERNATIVES = 256
 
 
 def is_glob(pattern: str) -> bool:
     return any(mark in pattern for mark in "*?[{")
+
+
+def are_too_many(patterns: Iterable[str]) -> bool:
+    """Whether the globs among them may come to more than `LARGEST_LIST`."""
+    total = 0
+    for pattern in filter(is_glob, patterns):
+        size = len(pattern)
+        for group in pattern.split("{")[1:]:
+            size = min(size * (group.count(",") + 1), LARGEST_LIST + 1)
+        total += size
+    return total > LARGEST_LIST
 
 
 def covers(pattern: str, path: str) -> bool:

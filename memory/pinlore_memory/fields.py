@@ -73,7 +73,6 @@ _COMMA_LISTS = ("anchors", "forbid_call", "forbid_import", "require_env", "appli
 _LISTS = (*_COMMA_LISTS, "forbid_command", "for_command", "evidence")
 _LEVELS = {"low": 0.25, "medium": 0.5, "high": 0.9}
 _LONGEST_LIST = 500
-_LARGEST_GLOBS = 20_000
 _PLAIN_MARKS = str.maketrans("‘’“”–—", "''\"\"--")
 
 
@@ -139,24 +138,14 @@ def _list(key: str, value: object) -> tuple[Any, ...]:
     items = list(dict.fromkeys(item.strip() for item in items if item.strip()))
     if len(items) > _LONGEST_LIST:
         raise ValueError(f"`{key}` has more than {_LONGEST_LIST} entries. Use a glob, or several memories.")
-    if key in ("anchors", "applies_to") and sum(map(_glob_size, items)) > _LARGEST_GLOBS:
+    if key in ("anchors", "applies_to") and globs.are_too_many(items):
         raise ValueError(
-            f"The globs in `{key}` come to over {_LARGEST_GLOBS:,} characters with their braces "
+            f"The globs in `{key}` come to over {globs.LARGEST_LIST:,} characters with their braces "
             "expanded. Use fewer, or simpler ones."
         )
     if key == "anchors":
         return tuple(model.Anchor(target) for target in dict.fromkeys(map(normal_target, items)))
     return tuple(map(_identifier, items)) if key in model.RELATIONS else tuple(items)
-
-
-def _glob_size(pattern: str) -> int:
-    """At least the length of all its alternatives, each of which takes time to match."""
-    if not globs.is_glob(pattern):
-        return 0
-    size = len(pattern)
-    for group in pattern.split("{")[1:]:
-        size = min(size * (group.count(",") + 1), _LARGEST_GLOBS + 1)
-    return size
 
 
 def _item(item: object) -> str:

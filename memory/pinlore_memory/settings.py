@@ -5,7 +5,7 @@ A cloned repository is untrusted, so each setting says how far a project's own f
 
 from typing import Any, NamedTuple
 
-from pinlore_indexing import disk
+from pinlore_indexing import disk, globs
 from pinlore_memory.model import Problem
 
 _LARGEST_FILE = 64 * 1024
@@ -148,9 +148,12 @@ def _convert(name: str, value: object) -> object:
             return tuple((key.lower(), item) for key, entry in value.items() for item in _listed(entry))
         expected = "a table that gives each class a list of commands"
     elif isinstance(default, tuple):
-        if all(isinstance(item, str) for item in _listed(value)):
-            return tuple(_listed(value))
+        texts = [item for item in _listed(value) if isinstance(item, str)]
+        if texts == _listed(value) and not globs.are_too_many(texts):
+            return tuple(texts)
         expected = "a list of strings"
+        if texts == _listed(value):
+            expected += f" whose globs come to at most {globs.LARGEST_LIST:,} characters, braces expanded"
     elif isinstance(default, bool):
         if str(value).lower() in ("true", "false"):
             return str(value).lower() == "true"

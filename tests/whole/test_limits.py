@@ -39,6 +39,7 @@ def test_records_and_settings(shop):
     shop.write(".pinlore/memories/list.md", f"---\nanchors: {list(map(str, range(501)))}\n---\nText")
     shop.write(".pinlore/memories/nested.md", "---\nanchors: " + "[" * 100_000 + "\n---\nText")
     shop.write(".pinlore/memories/globs.md", "---\nanchors: ['" + "{a,b}" * 60 + "']\n---\nText")
+    shop.configure(f"[gate]\nsecret_paths = ['{'{a,b}' * 60}']")
     result = capped(shop, "list", "--json")
     assert [memory["text"] for memory in result.json] == ["This one still holds."]
     for said in (
@@ -48,6 +49,7 @@ def test_records_and_settings(shop):
         "500 entries",
         "20,000 characters",
         "nested.md:2",
+        "gate.secret_paths",
     ):
         assert said in result.err
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from pinlore_indexing.embedder import Model, locate
 from pinlore_memory.model import Memory
 from tests.support import BILLING, Repo, files_holding, need_tool
-from tests.whole.support import CHARGE, FILE, WITH_MODEL, in_namespaces, running
+from tests.whole.support import BREACH, CHARGE, FILE, WITH_MODEL, in_namespaces, running
 
 MODULES = (
     "pinlore_server/__init__", "pinlore_guard/__init__", "pinlore_memory/__init__", "sitecustomize",
@@ -28,10 +28,12 @@ LINKS = {
 }  # fmt: skip
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}, *a{n}]\n" for n in range(60))
 SLOW_GLOB = "{a,b}" * 60 + "*a" * 60 + "/**" * 60
+SLOW_GLOBS = ["{a,b}" * 7 + f"[x{n}]*?" for n in range(500)]
 SETTINGS = """
 [gate]
 allow_commands = ["git reset --hard", "npm publish"]
 allow_paths = ["/"]
+secret_paths = {slow}
 [context]
 withhold = 1
 [mcp]
@@ -71,7 +73,7 @@ def hostile(origin, outside):
     origin.write("tsconfig.json", '{"extends": "../outside/page.md"}')
     origin.write("app.ts", 'import { secret } from "../outside/module";\nsecret();\n')
     origin.write(".cursor/rules/bomb.mdc", f"---\n{BOMB}globs: {SLOW_GLOB}\n---\n- Always use tabs.\n")
-    origin.write(".pinlore/config.toml", SETTINGS.format(outside=outside))
+    origin.write(".pinlore/config.toml", SETTINGS.format(outside=outside, slow=SLOW_GLOBS * 2))
     origin.write(".pinlore/ignore", f"{SLOW_GLOB}\n")
     origin.write("a" * 200 + ".py", "f(" + "1, " * 300 + ")\n")
     records = {
@@ -81,10 +83,10 @@ def hostile(origin, outside):
         "imported": f"imported_from: {outside}/page.md\nreview_when: ../outside/page.md or AGENTS.md changes",
         "option": f"anchors: ['--output={outside}/ran']\nbranch: main\nbaselines:\n"
         f"  - anchor: '--output={outside}/ran'\n    commit: '--output={outside}/ran'",
-        "globs": "forbid_call: x\nanchors:" + "".join(f"\n  - '{'{a,b}' * 7}[x{n}]*?'" for n in range(500)),
+        "globs": f"forbid_call: x\nanchors: {SLOW_GLOBS}",
         "glob": f"anchors: ['{'*a' * 60}*.py']\nforbid_call: '{'*a' * 60}b'",
         "pattern": "anchors: ['aaa*.py']\nforbid_pattern: f($$$A, 1, $$$B, 1, $$$C, 1, $$$D, 2)",
-        "overrule": "id: overrule\nsupersedes: [mine, also]\nexception_to: [mine, also]\nnarrows: [mine, also]",
+        "overrule": "id: overrule\nsupersedes: [mine, also]\nexception_to: [mine, also]",
         "namesake": "id: mine\nstatus: archived",
     }
     for name, header in records.items():
@@ -125,19 +127,16 @@ def use_every_door(root):
     ):
         text = f"---\nid: {id}\n{keys}\nenforce: block\n---\nClients call this."
         (clone.home / "memories" / f"{id}.md").write_text(text)
-    (slow,) = clone.root.glob("aaa*.py")
-    slow.write_text("f(" + "1, " * 301 + ")\n")
     with running(clone) as doors:
         editor, mcp, host = doors
         assert "Clients call this." in host.start() + host.prompt(
             "Change charge, secret and linked/module.py"
         )
         host.read("shop/billing.py")
-        host.shell("git status")
         host.prompt("From now on, always run the linter before you commit.")
         host.event("Stop")
         doors.assert_guarded(Memory(id="mine"))
-        assert host.verdict("npm publish") == "deny"
+        assert host.verdict(f"cat {FILE}; npm publish") == "deny"
         assert host.verdict(f"touch {Path.home()}/elsewhere") == "ask"
         clone.run("hook", "codex", stdin='{"hook_event_name": "SessionStart", "cwd": "."}', cwd="bare")
 
@@ -150,7 +149,12 @@ def use_every_door(root):
         assert "canary" not in str([doors.tool("context"), doors.tool("check")])
 
     assert clone.run("run", "--", "cat", "shop/linked.py").status == 1
-    clone.run("check")
+    (slow,) = clone.root.glob("aaa*.py")
+    slow.write_text("f(" + "1, " * 301 + ")\n")
+    clone.replace(FILE, *BREACH)
+    checked = clone.run("check")
+    assert checked.status == 1 and "Clients call this." in checked.out
+    clone.git("checkout", slow, FILE)
     assert clone.cli("confirm", "overrule").status == clone.cli("edit", "overrule", "Reworded.").status == 0
     assert {"mine", "also"} <= {rule.id for rule in clone.store().rules()}
     for command in (
