@@ -88,7 +88,7 @@ def sample(space: Workspace, codebase: str, times: dict[str, list[float]]) -> No
         session, answers = f"task-{next(_counter)}", []
         if name.startswith("after"):
             send(session, event | {"hook_event_name": "PreToolUse"})
-        elif name == "stop":
+        elif name in ("prompt", "stop"):  # As in a host, where a start comes first and takes the baseline.
             send(session, listed["start"][0])
         spent = milliseconds(lambda: answers.append(send(session, event)))  # noqa: B023
         if expected not in answers[0] or (answers[0] and not expected):
