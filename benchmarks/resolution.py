@@ -1,5 +1,6 @@
 """How long 1,000 anchors take to resolve after a large refactoring."""
 
+import os
 import random
 import sys
 
@@ -18,6 +19,10 @@ REFACTORINGS = (
 )
 
 
+def processor_seconds() -> float:
+    return sum(os.times()[:4])
+
+
 def measure(package: str, old: str, new: str) -> bool:
     code = release(package, old)
     targets = [
@@ -33,12 +38,16 @@ def measure(package: str, old: str, new: str) -> bool:
         space.use_code(release(package, new))
         store = Store.open(str(space.root))
         memories = store.memories()
-        cold, warm = (milliseconds(lambda: anchors.resolve(store, memories)) for _ in range(2))
+        start = processor_seconds()
+        cold = milliseconds(lambda: anchors.resolve(store, memories))
+        spent = processor_seconds() - start
+        warm = milliseconds(lambda: anchors.resolve(store, memories))
         gone = sum(each.resolved != each.target for each in anchors.resolve(store, memories).values())
     name = f"{package} {old} to {new}: {len(memories):,} anchors, {gone} not in place"
-    return report(name, cold / 1000, "s", most=MOST_SECONDS) & report(
-        "  again, with nothing changed", warm, "ms"
-    )
+    met = report(name, cold / 1000, "s", most=MOST_SECONDS)
+    report("  processor time, git included", spent, "s")
+    report("  again, with nothing changed", warm, "ms")
+    return met
 
 
 if __name__ == "__main__":

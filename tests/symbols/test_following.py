@@ -7,6 +7,8 @@ import textwrap
 
 import pytest
 
+from pinlore_indexing.fingerprints import target_fingerprint
+from pinlore_indexing.successors.blind import Candidate, trace_blindly
 from pinlore_memory import anchors, lifecycle
 from tests.support import BILLING, Repo
 from tests.symbols.placing import placed, placement
@@ -323,6 +325,15 @@ def test_the_garbage_collector_is_left_as_it_was(shop, note, collecting):
         assert gc.isenabled() == collecting
     finally:
         gc.enable()
+
+
+@pytest.mark.parametrize(("is_new", "expected"), [(True, "b.py::Pool.trim"), (False, None)])
+def test_without_the_old_text_a_copy_in_another_class_may_always_have_been_there(is_new, expected):
+    recorded = target_fingerprint("a.py", CACHE, "Cache.evict")
+    copy = target_fingerprint("b.py", CACHE.replace("Cache", "Pool").replace("evict", "trim"), "Pool.trim")
+    trace = trace_blindly("a.py", "Cache.evict", recorded, [Candidate("b.py", "Pool.trim", copy, 40, is_new)])
+    assert trace.successor == expected
+    assert "b.py::Pool.trim" in (trace.successor, *trace.suggestions)
 
 
 def test_a_twin_that_was_there_before_is_no_successor(repo):

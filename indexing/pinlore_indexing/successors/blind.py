@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from pinlore_indexing.fingerprints import Fingerprint
+from pinlore_indexing.successors.change import stem
 from pinlore_indexing.successors.matching import Trace
 from pinlore_indexing.successors.units import is_conventional, overlap, parts, path_likeness, plain
 
@@ -32,12 +33,24 @@ class Candidate(NamedTuple):
 
 
 def trace_blindly(path: str, name: str, recorded: Fingerprint, candidates: Iterable[Candidate]) -> Trace:
-    scored = [(_score(path, name, recorded, candidate), candidate.target) for candidate in candidates]
+    by_target = {candidate.target: candidate for candidate in candidates}
+    scored = [(_score(path, name, recorded, candidate), target) for target, candidate in by_target.items()]
     ranked = sorted(scored, reverse=True)[:3]
     (score, best), (second, _) = [*ranked, (0.0, ""), (0.0, "")][:2]
-    if score >= _ENOUGH and score - second >= _MARGIN:
+    if ranked and score - _doubt(path, name, by_target[best]) >= _ENOUGH and score - second >= _MARGIN:
         return Trace(best)
     return Trace(None, tuple(target for score, target in ranked if score >= _WORTH_SUGGESTING))
+
+
+def _doubt(path: str, name: str, candidate: Candidate) -> float:
+    """How much more it takes to believe in a symbol of another file that may always have been there."""
+    if not name or candidate.is_new or candidate.path == path:
+        return 0.0
+    parent, new_parent = name.rpartition(".")[0], candidate.name.rpartition(".")[0]
+    if parent and new_parent not in ("", parent):
+        return 0.25  # Classes are full of members that were copied from one another.
+    # A namesake in a file of another name may be a second implementation.
+    return 0.1 if name == candidate.name and stem(path) != stem(candidate.path) else 0.0
 
 
 def _score(path: str, name: str, recorded: Fingerprint, candidate: Candidate) -> float:
