@@ -74,7 +74,7 @@ class Catalog:
         folders: Sequence[Folder],
         *,
         wait: float = 10.0,
-        functions: dict[str, Callable[..., Any]] | None = None,
+        functions: Mapping[str, Callable[..., Any]] | None = None,
     ) -> None:
         self.path = path
         self.folders = folders

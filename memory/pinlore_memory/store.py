@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any
 
 from pinlore_indexing import globs
@@ -22,7 +23,7 @@ from pinlore_memory.model import (
     Scope,
     split_target,
 )
-from pinlore_memory.project import Project
+from pinlore_memory.project import Project, plain_remote
 
 STATUS = "(CASE WHEN m.status = 'active' AND m.expires < :today THEN 'expired' ELSE m.status END)"
 """SQL for a memory's status today."""
@@ -270,22 +271,24 @@ class Store:
         }
 
     def _catalog(self, path: str, folders: list[Folder]) -> Catalog:
-        functions: dict[str, Callable[..., Any]] = {"applies": self._applies, "excluded": self._excluded}
+        # Not methods: SQLite would keep the store alive through them, and its files open.
+        tests: dict[str, Callable[..., bool]] = {"applies": _applies, "excluded": _excluded}
+        functions = {name: partial(test, self.project) for name, test in tests.items()}
         return Catalog(path, folders, wait=self._wait, functions=functions)
-
-    def _applies(self, patterns: str) -> bool:
-        from pinlore_memory.project import plain_remote
-
-        wanted = [plain_remote(pattern) for pattern in json.loads(patterns)]
-        return any(globs.covers(pattern, remote) for pattern in wanted for remote in self.project.remotes)
-
-    def _excluded(self, path: str | None) -> bool:
-        from pinlore_indexing.workspace import is_excluded
-
-        return path is not None and is_excluded(self.project.root, path)
 
 
 def org_folder(source: str) -> Folder:
     """Where the records of the org source in the folder `source` are."""
     checkout = os.path.join(os.path.realpath(source), "checkout")
     return Folder(os.path.join(checkout, ".pinlore", "memories"), "org", checkout)
+
+
+def _applies(project: Project, patterns: str) -> bool:
+    wanted = [plain_remote(pattern) for pattern in json.loads(patterns)]
+    return any(globs.covers(pattern, remote) for pattern in wanted for remote in project.remotes)
+
+
+def _excluded(project: Project, path: str | None) -> bool:
+    from pinlore_indexing.workspace import is_excluded
+
+    return path is not None and is_excluded(project.root, path)

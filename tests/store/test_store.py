@@ -1,3 +1,4 @@
+import gc
 import os
 import sqlite3
 from pathlib import Path
@@ -205,3 +206,13 @@ def test_an_edit_made_meanwhile_is_not_overwritten(repo):
     memory, store = repo.add("Timeout is 5 s"), repo.store()
     Path(memory.file).write_text(Path(memory.file).read_text().replace("5 s", "20 s"))
     assert lifecycle.archive(store, memory).text == "Timeout is 20 s"
+
+
+def test_a_store_that_is_dropped_leaves_no_file_open(repo):
+    repo.add("First")
+    gc.collect()
+    before = len(os.listdir("/dev/fd"))
+    for _ in range(20):
+        repo.store().memories()
+    gc.collect()
+    assert len(os.listdir("/dev/fd")) <= before

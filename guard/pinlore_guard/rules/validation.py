@@ -13,7 +13,7 @@ from pinlore_indexing import globs
 from pinlore_indexing.errors import Refusal
 from pinlore_indexing.languages import LANGUAGES, language_of
 from pinlore_indexing.sources import Sources
-from pinlore_indexing.workspace import Workspace
+from pinlore_indexing.workspace import Workspace, is_excluded
 from pinlore_memory.model import Health, Memory
 from pinlore_memory.project import Project
 from pinlore_memory.store import Store
@@ -31,7 +31,9 @@ def validate(project: Project, draft: Memory) -> list[str]:
     in_scope = [file for found in scopes.values() for file in found] if scopes else files
     languages = sorted({language.name for file in in_scope if (language := language_of(file))})
     empty = [a.target for a in draft.anchors if not (scopes[a.target] or a.symbol or a.fingerprint)]
-    warnings = [f"`{target}` matches no file yet." for target in empty]
+    warnings = [
+        f"`{target}` matches no file yet." for target in empty if not is_excluded(project.root, target)
+    ]
     if draft.forbid_pattern:
         warnings += _pattern_warnings(draft.forbid_pattern, draft.example, languages)
     if draft.protect in ("signature", "compatible"):
