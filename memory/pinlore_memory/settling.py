@@ -1,6 +1,6 @@
 """Settling a conflict between two memories, and recommending how."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pinlore_indexing import globs
 from pinlore_indexing.errors import Refusal
@@ -98,7 +98,7 @@ def _replace(store: Store, winner: Memory, loser: Memory) -> None:
 def _let_both_stand(store: Store, a: Memory, b: Memory) -> None:
     # Noted on the lower one, so that a committed record never names a private one.
     lower, higher = (b, a) if a.outranks(b) else (a, b)
-    kept = {
+    kept: dict[str, Any] = {
         relation: tuple(id for id in getattr(lower, relation) if id != higher.id)
         for relation in ("supersedes", "narrows", "exception_to")
     }
