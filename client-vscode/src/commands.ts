@@ -52,6 +52,8 @@ export function registerCommands(
   return vscode.Disposable.from(
     ...Object.entries(commands).map(([name, run]) =>
       vscode.commands.registerCommand(`pinlore.${name}`, async (argument: never) => {
+        // A click on a list that is being redrawn comes without its row.
+        if (name.startsWith("item.") && (argument as Row | undefined) === undefined) return;
         try {
           await run(argument);
         } catch (error) {

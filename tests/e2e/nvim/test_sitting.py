@@ -69,10 +69,11 @@ class TestSitting:
     def test_breaking_the_rule_shows_an_error_before_saving(self, editor, screen):
         errors = "unpack(vim.diagnostic.get(0, { severity = vim.diagnostic.severity.ERROR }))"
         editor.ex("%s/amount: int/amount: float/")
-        screen.sees(r"^E def charge.*signature")
+        screen.sees(r"^E def charge")
         error = editor.lua(errors)
         assert error["source"] == "pinlore"
         assert RULE in error["message"]
+        assert "signature" in error["message"]
         screen.type("u")
         screen.sees(r"^■ def charge")
 

@@ -9,12 +9,13 @@ import time
 from pathlib import Path
 from urllib.parse import urlencode
 
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
 from tests.support import ROOT
 
 SCREENSHOTS = ROOT / ".tools" / "screenshots"
-PATIENCE = 90
+PATIENCE = 60
 SETTINGS = {
     "telemetry.telemetryLevel": "off",
     "update.mode": "none",
@@ -104,9 +105,18 @@ class Editor:
         pane = self.page.locator(".pane", has=self.page.locator(f".pane-header[aria-label^='{view}']"))
         return pane.locator(".monaco-list-row", has_text=text).first
 
-    def press(self, row, button):
-        row.hover()
-        row.locator(f".action-label[aria-label^='{button}']").click()
+    def press(self, row, button, effect):
+        """Until `effect` shows, since VS Code drops a click on a list that it is redrawing."""
+
+        def pressed():
+            with contextlib.suppress(PlaywrightTimeout):
+                row.hover(timeout=2000)
+                row.locator(f".action-label[aria-label^='{button}']").click(timeout=2000)
+            with contextlib.suppress(PlaywrightTimeout):
+                effect.wait_for(timeout=5000)
+            return effect.is_visible()
+
+        eventually(pressed)
 
     def screenshot(self, name):
         SCREENSHOTS.mkdir(parents=True, exist_ok=True)

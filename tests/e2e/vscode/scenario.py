@@ -148,8 +148,7 @@ class TestASitting:
         expect(editor.row("Handoff", "Support partial refunds")).to_be_visible()
         expect(editor.row("Assistants", "tokens")).to_be_visible()
         self.take_pictures(editor)
-        editor.press(editor.row("Assistants", "Edit shop/billing.py"), "Approve")
-        expect(editor.row("Assistants", "approved")).to_be_visible()
+        editor.press(editor.row("Assistants", "refused"), "Approve", editor.row("Assistants", "approved"))
         assert "deny" not in hook(shop, "PreToolUse", tool_name="Edit", tool_input=edit)
 
     def take_pictures(self, editor):
@@ -171,7 +170,7 @@ class TestASitting:
         editor.run("File: Revert File")
 
     def test_a_candidate_is_accepted_in_place(self, editor, shop):
-        editor.press(editor.row("Review", "TZ=UTC"), "Accept")
+        editor.press(editor.row("Review", "TZ=UTC"), "Accept", editor.status_bar.get_by_text("1 to review"))
         assert eventually(lambda: active(shop).get("Run the tests with TZ=UTC.")).layer == "project"
         expect(editor.row("Review", "TZ=UTC")).to_have_count(0)
 
@@ -181,7 +180,7 @@ class TestASitting:
         sides = editor.page.locator(".editor-group-container")
         expect(sides).to_contain_text([re.compile(r"Always\sround"), re.compile(r"Never\sround")])
         editor.screenshot("conflict")
-        editor.press(conflict, "Settle")
+        editor.press(conflict, "Settle", editor.choices.filter(has_text="Recommended"))
         editor.pick("Recommended")
         eventually(lambda: "Never round tax half up." not in active(shop))
         editor.run("View: Close All Editors")
@@ -227,7 +226,7 @@ class TestASitting:
         assert (
             hover.locator("img, .codicon-zap, a[data-href*=reloadWindow], strong:text('bold')").count() == 0
         )
-        editor.press(editor.row("Review", "Also"), "Reject")
+        editor.press(editor.row("Review", "Also"), "Reject", editor.toasts.filter(has_text="Rejected"))
         expect(editor.toasts.filter(has_text="Rejected")).to_contain_text("command:workbench")
         assert editor.page.locator(".notification-list-item-message a, .codicon-zap").count() == 0
 
