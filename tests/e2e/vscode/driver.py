@@ -87,6 +87,7 @@ class Editor:
             return False
 
         hover = self.page.locator(".monaco-editor .monaco-hover:visible")
+        self.page.mouse.move(20, 560)  # Off the tabs, whose own tooltips would take the keys.
         eventually(opened)
         return hover
 

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -90,6 +91,11 @@ def editor(opened, request):
 def hook(shop, name, **fields):
     event = {"hook_event_name": name, "session_id": "s", "cwd": str(shop.root), **fields}
     return shop.run("hook", "claude-code", stdin=json.dumps(event)).out
+
+
+def servers():
+    """The ids of the running language servers. Only this test's processes are in view."""
+    return subprocess.run(["pgrep", "-f", "pinlore lsp$"], capture_output=True, text=True).stdout.split()
 
 
 def active(shop):
@@ -231,7 +237,9 @@ class TestASitting:
         assert editor.page.locator(".notification-list-item-message a, .codicon-zap").count() == 0
 
     def test_the_server_restarts(self, editor):
+        (old,) = servers()
         editor.run("Pinlore: Restart the Server")
+        eventually(lambda: servers() and old not in servers())
         editor.go(FILE, 6, 7)
         editor.hover(RULE)
         expect(editor.toasts.locator(".codicon-error")).to_have_count(0)
