@@ -26,7 +26,8 @@ def folder_digest(path: str, names: list[str]) -> str:
 def look_ahead(path: str) -> None:
     """Have another core start on a large folder's digest, while a hook is still importing what it needs.
 
-    It forks, so it is only for a short process that is about to sweep.
+    It forks, so it is only for a short process that is about to sweep. The child takes no lock, so the
+    hook's sleeping deadline thread cannot hang it.
     """
     try:
         if hasattr(os, "fork") and path not in _ahead and os.stat(path).st_size > _LARGE_FOLDER:
