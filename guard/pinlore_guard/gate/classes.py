@@ -57,7 +57,7 @@ CLASSES = {
             "git switch -f|--discard-changes",
             "git stash drop|clear",
             "git branch -D",
-            "git branch -d -f",
+            "git branch -f !-m !--move",
             "git reflog expire|delete",
             "git gc --prune=now|--prune=all",
             "git prune !-n !--dry-run",

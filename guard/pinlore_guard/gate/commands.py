@@ -56,6 +56,8 @@ def _own_command(command: Command) -> str:
     name, *rest = Options(command.words[1:], in_order=True).operands or [""]
     if name == "run":
         return "sandbox-network" if Options(rest, "--timeout", in_order=True).has("--network") else ""
+    if name == "export" and (Options(rest, "--format").value("--format") or "jsonl").lower() != "jsonl":
+        return "self-approval"  # It rewrites the rules that other assistants are given.
     if not name or name in OPEN_COMMANDS or [name, *rest[:1]] == ["org", "list"]:
         return ""
     harmless = ("--help", "-h", "--propose") if name == "add" else ("--help", "-h")

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 
 from pinlore_guard.shell.call import Call
-from pinlore_guard.shell.model import UNKNOWN
+from pinlore_guard.shell.model import EDIT, UNKNOWN, USE
 from pinlore_guard.shell.options import Options
 from pinlore_guard.shell.patterns import GIT_OPTIONS
 from pinlore_guard.shell.state import Output
@@ -49,7 +49,12 @@ def git(call: Call) -> Output | None:
         return lambda: os.path.join(top_of(call.cwd), ".git" if arguments == ["--git-dir"] else "").rstrip(
             "/"
         )
-    if name == "rebase":
+    if name == "add" and (added := Options(arguments)).has("-f", "--force"):
+        for word in added.operands:  # An ignored secret, on its way into the history.
+            call.note(USE, call.path(word))
+    elif name == "config":
+        _configure(call, Options(arguments, "-f --file --type"))
+    elif name == "rebase":
         for script in Options(arguments, "-x --exec").values("-x", "--exec"):
             call.shell(script)
     elif name == "submodule" and "foreach" in arguments:
@@ -67,6 +72,16 @@ def top_of(folder: str) -> str:
         if folder == (folder := os.path.dirname(folder)):
             return UNKNOWN
     return folder
+
+
+def _configure(call: Call, options: Options) -> None:
+    """Only the files other than the repository's own are noted."""
+    words = options.operands
+    is_read = words[:1] in (["get"], ["list"]) or any(name.startswith("--get") for name, _ in options.given)
+    if is_read or not (len(words) > 1 or options.has("--unset", "--unset-all", "--remove-section")):
+        return
+    file = options.value("-f", "--file") or ("/etc/gitconfig" if options.has("--system") else "")
+    call.write(os.path.join(call.scope.home, ".gitconfig") if options.has("--global") else file, kind=EDIT)
 
 
 def _alias(call: Call, options: Options, name: str, arguments: Sequence[str]) -> Output | None:

@@ -63,10 +63,21 @@ def _checkout(call: Call, options: Options) -> None:
     if options.has("--ours", "--theirs"):
         _aim_at(call, options.operands)
     elif options.operands and not options.has("-b", "-B", "--orphan", "--detach"):
-        first = options.operands[0]
-        is_path = first.startswith(":") or "*" in first or os.path.lexists(call.path(first))
-        split = options.dashes if options.dashes is not None else 0 if is_path else 1
-        _take_from(call, "".join(options.operands[:split][:1]), options.operands[split:])
+        _take_from(call, *_revision_and_paths(call, options))
+
+
+def undo_diff(call: Call, arguments: list[str]) -> None:
+    """`git diff ARGUMENTS | git apply -R` is `git restore` by another name."""
+    options = Options(arguments)
+    revision, paths = _revision_and_paths(call, options)
+    _take_from(call, revision or ("HEAD" if options.has("--cached", "--staged") else ""), paths or [":/"])
+
+
+def _revision_and_paths(call: Call, options: Options) -> tuple[str, list[str]]:
+    first = "".join(options.operands[:1])
+    is_path = first.startswith(":") or "*" in first or os.path.lexists(call.path(first))
+    split = options.dashes if options.dashes is not None else 0 if is_path else 1
+    return "".join(options.operands[:split][:1]), options.operands[split:]
 
 
 def _stash(call: Call, options: Options) -> None:

@@ -25,6 +25,11 @@ def patch(call: "Call") -> None:
 
 
 def apply_diff(call: "Call", text: str, *, strip: str, reverse: bool, target: str = "") -> None:
+    earlier = call.script.commands[-2].words if len(call.script.commands) > 1 else ()
+    if reverse and text == UNKNOWN and earlier[:1] == ("git",) and "diff" in earlier:
+        from pinlore_guard.shell.tools.git_files import undo_diff
+
+        undo_diff(call, list(earlier[earlier.index("diff") + 1 :]))
     for file in parse_unified(
         text, int(strip) if strip.isdecimal() and len(strip) < 4 else 1, reverse=reverse
     ):

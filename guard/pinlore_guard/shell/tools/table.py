@@ -36,6 +36,7 @@ _PROGRAMS = {
     "writers.dd": "dd",
     "writers.change_mode": "chmod chown chgrp chattr setfacl",
     "writers.edit": "ed ex vi vim nvim nano emacs sd rename",
+    "writers.codemod": "ast-grep sg comby fastmod codemod",
     "writers.sqlite": "sqlite3",
     "transfers.download": "curl wget http https xh",
     "transfers.archive": "tar zip unzip gzip bzip2 xz",

@@ -42,7 +42,7 @@ def archive(call: Call) -> Output | None:
         if options.operands and not options.has("-l", "-t", "-p", "-v", "-Z"):
             _unpack(call, options.operands[0], options.value("-d") or ".", overwrites=options.has("-o"))
     elif call.name == "zip":
-        _pack(call, "".join(options.operands[:1]), options.operands[1:])
+        _pack(call, "".join(options.operands[:1]), options.operands[1:], moves=options.has("-m", "--move"))
     elif options.has("-c", "--stdout"):
         return call.opaque(call.read(options.operands))
     elif not options.has("-k", "--keep", "-t", "-l"):
@@ -67,15 +67,18 @@ def _tar(call: Call) -> None:
     options = Options(words, "-f -C -T -X --file --directory --exclude")
     file, folder = options.value("-f", "--file") or "-", options.value("-C", "--directory") or "."
     if options.has("-c", "--create"):
-        _pack(call, file, [os.path.join(folder, word) for word in options.operands])
+        sources = [os.path.join(folder, word) for word in options.operands]
+        _pack(call, file, sources, moves=options.has("--remove-files"))
     elif options.has("-x", "--extract") and not options.has("-O", "--to-stdout"):
         keeps = options.has("-k", "--keep-old-files", "--skip-old-files", "--strip-components")
         _unpack(call, file, folder, overwrites=not keeps)
 
 
-def _pack(call: Call, file: str, sources: list[str]) -> None:
+def _pack(call: Call, file: str, sources: list[str], *, moves: bool) -> None:
     for source in sources:
         call.note(USE, call.path(source))
+        if moves:
+            call.remove(source)
     if file != "-":
         call.write(file)
 

@@ -13,6 +13,7 @@ _COPY_VALUES = {
     "rsync": "-e -f --exclude --include --filter --exclude-from --rsh",
     "scp": "-i -P -o -F -J",
 }
+_REWRITES_IN_PLACE = frozenset(("-U", "--update-all", "-in-place", "--accept-all"))
 
 
 def tee(call: Call) -> Output:
@@ -173,6 +174,18 @@ def edit(call: Call) -> Output | None:
             call.read([file])
             call.write(file, kind=EDIT)
     return None
+
+
+def codemod(call: Call) -> None:
+    """Search and replace over a tree, which covers the current folder unless it is given others."""
+    if _REWRITES_IN_PLACE.isdisjoint(call.arguments):
+        return
+    options = Options(call.arguments, "-c -d -e -l -p -r --config --lang --pattern --rewrite --rule")
+    words = (*options.operands, *options.values("-d"))
+    for word in [word for word in words if word and call.files.exists(call.path(word))] or ["."]:
+        path = call.path(word)
+        path = os.path.join(path, UNKNOWN) if call.files.is_folder(path) else path
+        call.script.write(path, UNKNOWN, call.command._replace(gathered=True), EDIT)
 
 
 def sqlite(call: Call) -> None:
