@@ -10,7 +10,8 @@ from pinlore_indexing import database, disk, git
 from pinlore_indexing.errors import PinloreError
 from pinlore_memory import agents_block, lifecycle, records, writing
 from pinlore_memory.model import EVERYTHING, RELATIONS, Memory
-from pinlore_memory.project import Project
+from pinlore_memory.project import MEMORIES, Project
+from pinlore_memory.proposing.ledger import Ledger
 from pinlore_memory.quotations import Quotations
 from pinlore_memory.recall import indexing
 from pinlore_memory.store import Store
@@ -28,10 +29,10 @@ _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|[nrt])")
 class Forgotten(NamedTuple):
     ids: list[str]
     """The memory, and the candidates that came from it."""
-    path: str | None
-    """Its record from the root, if git may know it."""
+    paths: list[str]
+    """The names that its record has had in git."""
     commits: list[str]
-    """The commits that still have it."""
+    """The commits that changed those."""
     remains: list[str]
     """Other places that still have it, each as a sentence with the remedy."""
 
@@ -43,7 +44,8 @@ def forget(store: Store, memory: Memory, *, elsewhere: Scrubber | None = None) -
     quotations = Quotations(doomed)
     ids = list(dict.fromkeys(each.id for each in doomed))
     try:
-        disk.write_atomically(lifecycle.tombstone(project, memory.text), b"")
+        for key in {records.text_key(memory.text), *Ledger(store).keys_of(ids)}:
+            disk.write_atomically(lifecycle.tombstone(project, key), b"")
     except OSError as error:
         raise PinloreError(
             f"Cannot write in {project.private_dir} ({error.strerror}), so nothing was forgotten."
@@ -61,11 +63,38 @@ def forget(store: Store, memory: Memory, *, elsewhere: Scrubber | None = None) -
     project.audit.append("forgot", id=memory.id, kind=memory.kind, by=project.person)
     if memory.imported_from:
         remains.append(f"It was imported from {memory.imported_from}, which is yours to edit.")
-    path = project.relative(memory.file) if memory.layer == "project" and project.repository else None
-    commits = path and git.output(project.root, "log", "--all", "--format=%h", "--", f":(literal){path}")
-    if path and git.output(project.root, "ls-files", "--", f":(literal){path}"):
-        remains.append("Git's index has the record until you commit its removal.")
-    return Forgotten(ids, path, (commits or "").split(), list(dict.fromkeys(remains)))
+    gone = Forgotten(ids, [], [], list(dict.fromkeys(remains)))
+    return _with_git(project, memory, gone) if project.repository else gone
+
+
+def _with_git(project: Project, memory: Memory, gone: Forgotten) -> Forgotten:
+    """What git still has. The record may have been renamed, or moved to another layer, since."""
+
+    def log(*arguments: str) -> list[str]:
+        return git.paths(
+            project.root, "log", "--all", "--no-show-signature", "--no-renames", "-z", *arguments
+        )
+
+    def literal(paths: list[str]) -> list[str]:
+        return [f":(literal){path}" for path in paths]
+
+    current = project.relative(memory.file) if memory.layer == "project" else None
+    remains, paths, commits = list(gone.remains), [current] if current else [], []
+    try:
+        paths += log("--format=", "--name-only", f"-G^id: {memory.id}\\s*$", "--", MEMORIES)
+        if paths := list(dict.fromkeys(paths)):
+            commits = log("--format=%h", "--", *literal(paths))
+        if paths and git.output(project.root, "ls-files", "--", *literal(paths)):
+            remains.append("Git's index has the record until you commit its removal.")
+        block = project.relative(agents_block.FILE) or agents_block.FILE
+        if exported := log("--format=%h", f"-S({memory.id})", "--", *literal([block])):
+            remains.append(
+                f"{block} has it in git history, since {exported[-1]}. To remove it there, put its line "
+                "in a file and run `git filter-repo --replace-text FILE`."
+            )
+    except git.GitError as error:
+        remains.append(f"Git history could not be searched ({error}). Look with `git log --all -S`.")
+    return Forgotten(gone.ids, paths if commits else [], commits, remains)
 
 
 def _with_derived(store: Store, memory: Memory) -> list[Memory]:

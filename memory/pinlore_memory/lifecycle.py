@@ -3,12 +3,13 @@
 Assistants and extractors may only `propose` and `dispute`. The rest is for people.
 """
 
+import contextlib
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from pinlore_indexing.errors import PinloreError, Refusal
-from pinlore_memory import dates, records, retention, writing
+from pinlore_memory import agents_block, dates, records, retention, writing
 from pinlore_memory.model import EVERYTHING, Anchor, Memory
 from pinlore_memory.project import Project
 from pinlore_memory.store import Store
@@ -51,8 +52,9 @@ def add_all(store: Store, drafts: Iterable[Memory], *, via: str) -> Iterator[Out
             except Refusal as refusal:
                 yield refusal
     finally:
-        if written:
-            store.take_in(memory.file for memories in written.values() for memory in memories)
+        if added := [memory for memories in written.values() for memory in memories]:
+            store.take_in(memory.file for memory in added)
+            _update_block(store, *added)
 
 
 def propose(store: Store, draft: Memory, *, by: str) -> Outcome:
@@ -121,6 +123,7 @@ def confirm(store: Store, memory: Memory, *, buffers: Buffers = None) -> Memory:
     confirmed = writing.update(store, memory, lambda current: current._replace(**changes))
     _record(store, "confirmed", confirmed, was=memory.status)
     _retire_superseded(store, confirmed, cloned=_cloned_claims(memory))
+    _update_block(store, confirmed)
     return confirmed
 
 
@@ -151,6 +154,12 @@ def edit(store: Store, memory: Memory, *, typed: str | None = None, **changes: A
     if edited.revision != memory.revision:
         _record(store, "edited", edited, fields=sorted(changes))
     _retire_superseded(store, edited, cloned=_cloned_claims(memory))
+    if edited.sensitivity != memory.sensitivity:  # What is said about it gives it away.
+        for relation in ("corrects", "disputes"):
+            for about in store.related(relation, [edited.id]):
+                if about.layer == "task":
+                    edit(store, about, sensitivity=edited.sensitivity)
+    _update_block(store, memory, edited)
     return edited
 
 
@@ -159,7 +168,15 @@ def archive(store: Store, memory: Memory) -> Memory:
         return reject(store, memory)
     archived = writing.update(store, memory, lambda current: current._replace(status="archived"))
     _record(store, "archived", archived)
+    _update_block(store, archived)
     return archived
+
+
+def supersede(store: Store, memory: Memory, successor: Memory) -> None:
+    retired = writing.update(store, memory, lambda current: current._replace(status="superseded"))
+    if retired.revision != memory.revision:
+        _record(store, "superseded", memory, successor=successor.id)
+        _update_block(store, retired)
 
 
 def restore(store: Store, memory: Memory) -> Memory:
@@ -179,16 +196,24 @@ def restore(store: Store, memory: Memory) -> Memory:
 
     restored = writing.update(store, memory, change)
     _record(store, "restored", restored)
+    _update_block(store, restored)
     return restored
 
 
-def tombstone(project: Project, text: str) -> str:
-    """The empty file whose name, a hash, keeps a forgotten text from being proposed again."""
-    return os.path.join(project.private_dir, "forgotten", records.text_key(text))
+def outranks(memory: Memory, other: Memory) -> bool:
+    """Whether `other` may not loosen it. A candidate is weighed as the layer that it is bound for."""
+    return memory.status == "active" and memory.outranks(
+        other._replace(layer=other.destination or other.layer)
+    )
+
+
+def tombstone(project: Project, key: str) -> str:
+    """The empty file whose name, a text's key, keeps that text from being proposed again."""
+    return os.path.join(project.private_dir, "forgotten", key)
 
 
 def was_forgotten(project: Project, text: str) -> bool:
-    return os.path.exists(tombstone(project, text))
+    return os.path.exists(tombstone(project, records.text_key(text)))
 
 
 def _add(store: Store, draft: Memory, via: str, written: dict[str, list[Memory]]) -> Outcome:
@@ -200,7 +225,8 @@ def _add(store: Store, draft: Memory, via: str, written: dict[str, list[Memory]]
     if memory.layer == "task":
         memory = memory._replace(branch=memory.branch or store.branch)
     key = records.text_key(memory.text)
-    for known in store.with_text(memory.text) + written.get(key, []):
+    same = store.with_text(memory.text)
+    for known in same + written.get(key, []):
         if _says_the_same(known, memory):
             return Outcome(known, "repeat")
     if draft.id and (
@@ -211,6 +237,10 @@ def _add(store: Store, draft: Memory, via: str, written: dict[str, list[Memory]]
     written.setdefault(key, []).append(memory)
     _record(store, "recorded", memory, via=via)
     _retire_superseded(store, memory)
+    for known in same:
+        if _is_answered(known, memory):
+            writing.delete(store, known)
+            _record(store, "withdrawn", known, successor=memory.id)
     return Outcome(memory, "added")
 
 
@@ -234,6 +264,15 @@ def _says_the_same(known: Memory, new: Memory) -> bool:
         (known.status, known.layer, known.branch, known.kind) == (new.status, new.layer, new.branch, new.kind)
         and {anchor.target for anchor in new.anchors} == {anchor.target for anchor in known.anchors}
         and all(getattr(known, name) == getattr(new, name) for name in _MEANING)
+    )
+
+
+def _is_answered(candidate: Memory, recorded: Memory) -> bool:
+    """Whether a person has now recorded what the candidate proposes, so that it has nothing left to ask."""
+    return (
+        (candidate.status, candidate.layer, recorded.status) == ("candidate", "task", "active")
+        and not (candidate.corrects or candidate.disputes or recorded.branch)
+        and (recorded.is_rule or recorded.sensitivity != "normal" or not candidate.is_rule)
     )
 
 
@@ -286,9 +325,14 @@ def _retire_superseded(store: Store, new: Memory, *, cloned: tuple[str, ...] = (
         if old.id in cloned and old.layer != "project":
             continue
         if old.id != new.id and not old.outranks(new) and old.status != "archived":
-            retired = writing.update(store, old, lambda current: current._replace(status="superseded"))
-            if retired.revision != old.revision:
-                _record(store, "superseded", old, successor=new.id)
+            supersede(store, old, new)
+
+
+def _update_block(store: Store, *changed: Memory) -> None:
+    """So that AGENTS.md does not go on stating what was retired, or has been made private."""
+    if any(memory.layer == "project" for memory in changed):
+        with contextlib.suppress(PinloreError):  # The change stands, and `doctor` reports the block.
+            agents_block.refresh(store)
 
 
 def _record(store: Store, event: str, memory: Memory, **details: object) -> None:

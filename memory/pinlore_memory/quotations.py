@@ -14,6 +14,8 @@ _SURELY_QUOTED = 12
 """Words. Two different rules often start with the same few."""
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese, where a character counts as a word.
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
+# Other evidence quotes such things as a heading, which the memory shares with its neighbours.
+_SAID = re.compile(r"^Said\b[^“]*“(.+)”")
 _CUT = re.compile(r"\W{0,3}?(?:…|\.\.\.)")
 
 
@@ -52,7 +54,7 @@ class Quotations:
 
 def _phrases(memory: Memory) -> set[str]:
     parts = re.split(r"(?<=[.!?;])\s+|[\n。！？；]", memory.text)
-    parts += [quote for line in memory.evidence for quote in re.findall(r"“(.+)”", line)]
+    parts += [quote for line in memory.evidence for quote in re.findall(_SAID, line)]
     phrases = {part for part in parts if len(part) >= _SHORTEST_SENTENCE and len(_WORD.findall(part)) > 1}
     name = os.path.splitext(os.path.basename(memory.file))[0]
     return phrases | {memory.text} | ({name} if name.endswith(f"-{memory.id}") else set())

@@ -24,7 +24,7 @@ class Item(NamedTuple):
     detail: str
     """One sentence on why it is here."""
     other: Memory | None = None
-    """The other side of a conflict, or the memory that a correction or a dispute is about."""
+    """The other side of a conflict, or the memory that a candidate corrects, disputes or supersedes."""
     recommended: str = "accept"
     """`accept` or `reject`; for a conflict one of `settling.WAYS`, with `memory` as its first side."""
     why: str = ""
@@ -81,6 +81,10 @@ def _candidate(store: Store, memory: Memory) -> Item:
         effect = "rewords" if memory.corrects else "archives"
         return Item(reason, memory, f"Accepting it {effect} {about.id}.", about)
     detail = f"Proposed for the {memory.destination or memory.layer} layer."
+    if memory.supersedes and (old := store.by_ids(memory.supersedes)):
+        return Item(
+            "candidate", memory, f"{detail} Accepting it retires {', '.join(old)}.", min(old.values())
+        )
     if memory.confidence < _WEAK:
         return Item("candidate", memory, detail, None, "reject", "the evidence for it is weak")
     return Item("candidate", memory, detail)

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from pinlore_indexing import globs
 from pinlore_indexing.errors import Refusal
-from pinlore_memory import dates, lifecycle, presenting, writing
+from pinlore_memory import dates, lifecycle, presenting
 from pinlore_memory.model import Memory
 from pinlore_memory.store import Store
 
@@ -30,7 +30,9 @@ def recommend(a: Memory, b: Memory, placements: presenting.Placements) -> Recomm
     """Goes by authority, scope, validity, confirmation and source. The date only breaks a tie."""
     pairs = ((a, b), (b, a))
     for first, second in pairs:
-        if _authority(first).outranks(_authority(second)) and first.status == "active":
+        if _layer(first) == "project" and _is_for_all_projects(second) and first.id not in _claims(second):
+            return Recommendation("narrows", first, second, "yours should still hold in your other projects")
+        if lifecycle.outranks(first, second):
             return Recommendation(
                 "replaces", first, second, f"the {first.layer} layer has the higher authority"
             )
@@ -66,9 +68,9 @@ def settle(store: Store, first: Memory, way: str, second: Memory, *, until: str 
         raise Refusal(f"`{way}` is not a way to settle a conflict. Use one of: {', '.join(WAYS)}.")
     if way == "both":
         _let_both_stand(store, first, second)
-    elif _authority(second).outranks(_authority(first)) and second.status == "active":
+    elif lifecycle.outranks(second, first):
         raise Refusal(
-            f"A {_authority(first).layer} memory cannot loosen {second.id} of the {second.layer} layer. "
+            f"A {_layer(first)} memory cannot loosen {second.id} of the {second.layer} layer. "
             "Change it there, or let it replace this one."
         )
     elif way == "replaces":
@@ -88,7 +90,7 @@ def _replace(store: Store, winner: Memory, loser: Memory) -> None:
     if loser.status == "candidate":
         lifecycle.reject(store, loser)
     elif winner.layer == "org":
-        writing.update(store, loser, lambda current: current._replace(status="superseded"))
+        lifecycle.supersede(store, loser, winner)
     else:
         if winner.id in loser.supersedes:
             lifecycle.edit(store, loser, supersedes=tuple(id for id in loser.supersedes if id != winner.id))
@@ -105,9 +107,17 @@ def _let_both_stand(store: Store, a: Memory, b: Memory) -> None:
     lifecycle.edit(store, lower, stands_with=(*lower.stands_with, higher.id), **kept)
 
 
-def _authority(memory: Memory) -> Memory:
-    """A candidate is weighed as the layer that it is bound for."""
-    return memory._replace(layer=memory.destination or memory.layer)
+def _layer(memory: Memory) -> str:
+    return memory.destination or memory.layer
+
+
+def _claims(memory: Memory) -> tuple[str, ...]:
+    return memory.supersedes + memory.exception_to
+
+
+def _is_for_all_projects(memory: Memory) -> bool:
+    is_local = memory.anchors or memory.imported_from or memory.sensitivity == "private"
+    return _layer(memory) == "user" and not is_local
 
 
 def _is_narrower(memory: Memory, other: Memory) -> bool:

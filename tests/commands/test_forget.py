@@ -1,3 +1,5 @@
+import pytest
+
 from pinlore_memory import handoffs, lifecycle
 from pinlore_memory.model import EVERYTHING, Memory
 from tests.support import Repo, files_holding
@@ -44,3 +46,38 @@ def test_without_a_terminal_it_needs_yes(repo):
     result = repo.cli("forget", note.id)
     assert (result.status, repo.store().memories()) == (2, [note])
     assert "--yes" in result.err
+
+
+@pytest.mark.parametrize("since", ["renamed", "made private"])
+def test_it_finds_a_record_that_git_has_under_another_name(repo, since):
+    note = repo.add(TEXT)
+    committed = repo.project.relative(note.file)
+    repo.commit()
+    if since == "renamed":
+        repo.git("mv", committed, ".pinlore/memories/merger.md")
+    else:
+        repo.cli("edit", note.id, "--sensitivity", "private")
+    repo.commit()
+    assert f"--path {committed}" in repo.cli("forget", note.id, "--yes").out
+
+
+def test_it_says_that_git_has_the_exported_block(repo):
+    note = repo.add(TEXT, kind="constraint")
+    repo.cli("export", "--format", "agents-md")
+    commit = repo.commit()
+    assert f"AGENTS.md has it in git history, since {commit[:7]}" in repo.cli("forget", note.id, "--yes").out
+
+
+def test_an_import_does_not_bring_back_the_first_wording_of_a_forgotten_memory(repo):
+    repo.write("CLAUDE.md", TEXT)
+    (found,) = repo.cli("import", "--json").json["candidates"]
+    repo.cli("edit", found["id"], "Keep quiet about the merger.")
+    repo.cli("forget", found["id"], "--yes")
+    assert repo.cli("import", "--json").json["candidates"] == []
+
+
+def test_a_neighbour_keeps_the_heading_that_it_shared(repo):
+    repo.write("CLAUDE.md", f"# Shop\n\n## Public statements\n\n- {TEXT}\n- Keep them short.\n")
+    secret, neighbour = repo.cli("import", "--json").json["candidates"]
+    repo.cli("forget", secret["id"], "--yes")
+    assert repo.store().get(neighbour["id"]).text == "Public statements: Keep them short."

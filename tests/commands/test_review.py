@@ -146,3 +146,32 @@ def test_upholding_a_dispute_archives_the_memory(repo):
     lifecycle.dispute(store, note, "The code imports psycopg", by="an assistant")
     (item,) = review.queue(store)
     assert (item.reason, item.other, review.accept(store, item).status) == ("dispute", note, "archived")
+
+
+def test_a_candidate_that_supersedes_is_no_conflict_and_says_what_it_retires(repo):
+    old = repo.add("The timeout is 5 seconds.")
+    repo.add("The timeout is 20 seconds.", status="candidate", supersedes=old.id)
+    (item,) = repo.cli("review", "--json").json
+    assert (item["reason"], item["other"]["id"]) == ("candidate", old.id)
+    assert f"retires {old.id}" in item["detail"]
+
+
+def test_one_project_is_not_advised_to_end_a_preference_in_all(repo):
+    team, mine = repo.add("Indent with tabs."), repo.add("Indent with spaces.", layer="user")
+    (item,) = repo.cli("review", "--json").json
+    assert (item["recommended"], item["memory"]["id"]) == ("narrows", team.id)
+    settling.settle(repo.store(), team, "narrows", mine)
+    assert (queue(repo), repo.store().get(mine.id).status) == ([], "active")
+
+
+def test_recording_what_a_candidate_proposes_withdraws_it(repo):
+    repo.add("The merger is in May.", status="candidate")
+    recorded = repo.add("The merger is in May.", sensitivity="restricted")
+    assert repo.store().memories(EVERYTHING) == [recorded]
+
+
+def test_a_correction_becomes_as_sensitive_as_its_memory(repo):
+    note = repo.add("The merger is in May.")
+    lifecycle.dispute(repo.store(), note, "Moved", correction="The merger is in June.", by="an assistant")
+    repo.cli("edit", note.id, "--sensitivity", "private")
+    assert repo.cli("export").out == ""

@@ -125,6 +125,31 @@ def test_an_exported_rule_counts_as_loaded_until_it_changes(repo):
     export(repo)
     assert "codex" in loaders(repo)
     assert agents_block.health(repo.store())[0].state == "ok"
-    repo.cli("edit", rule.id, "--text", "Use spaces.")
+    repo.replace(rule.file, "Use tabs.", "Use spaces.")
     assert agents_block.health(repo.store())[0].state == "warning"
     assert loaders(repo) == []
+
+
+@pytest.mark.parametrize(
+    ("command", "listed"),
+    [
+        (["edit", "ID", "Use spaces."], ["Use spaces."]),
+        (["edit", "ID", "--sensitivity", "private"], []),
+        (["edit", "ID", "--sensitivity", "restricted"], []),
+        (["archive", "ID"], []),
+        (["add", "Use spaces.", "--kind", "convention", "--supersedes", "ID"], ["Use spaces."]),
+        (["add", "Sign tags.", "--kind", "security"], ["Sign tags.", "Use tabs."]),
+    ],
+)
+def test_the_block_follows_the_memories(repo, command, listed):
+    rule = repo.add("Use tabs.", kind="convention")
+    export(repo)
+    assert repo.cli(*(rule.id if word == "ID" else word for word in command)).status == 0
+    lines = repo.read("AGENTS.md").splitlines()
+    assert [line[2:].partition(" (")[0] for line in lines if line.startswith("- ")] == listed
+
+
+def test_a_damaged_block_stops_no_change(repo):
+    repo.write("AGENTS.md", f"{agents_block.BEGIN} -->\nMine.\n")
+    assert repo.cli("add", "Use tabs.", "--kind", "convention").status == 0
+    assert agents_block.health(repo.store())[0].state == "warning"

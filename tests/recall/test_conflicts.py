@@ -189,10 +189,13 @@ def test_a_lower_layer_cannot_supersede_or_loosen_a_higher_one(repo, tmp_path):
     rule, other = standards.add(PNPM), standards.add("Sign every release.")
     standards.commit()
     org.add(repo.project, str(standards.root))
+    repo.write("web/app.js", "")
     local = repo.add("Keep a changelog.")
     expected = {
         frozenset((rule.id, repo.add(YARN, exception_to=rule.id).id)),
+        frozenset((rule.id, repo.add(YARN, "web/**", narrows=rule.id).id)),
         frozenset((other.id, repo.add("Ship it as it is.", supersedes=other.id).id)),
+        frozenset((other.id, repo.add("Nightlies are exempt.", exception_to=other.id).id)),
         frozenset((local.id, repo.add("Tell people in chat.", layer="user", supersedes=local.id).id)),
     }
     assert pairs_in(repo) == expected

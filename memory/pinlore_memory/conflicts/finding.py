@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from pinlore_indexing import globs
+from pinlore_memory import lifecycle
 from pinlore_memory.catalog import Catalog
 from pinlore_memory.conflicts.claims import claims
 from pinlore_memory.conflicts.comparing import contradiction, contradiction_between, is_repeat, resembles
@@ -37,7 +38,7 @@ def find_conflicts(store: Store) -> list[Conflict]:
     memories = [memory for memory in store.memories(_OPEN, org=False) if _states_something(memory)]
     pairs = list(_contradicting(memories))
     for memory in memories:
-        others = store.by_ids(memory.supersedes) if memory.supersedes else {}
+        others = _set_aside_by(store, memory)
         if store.org:
             others |= _neighbours(store, store.org.values(), memory, ACTIVE)
         pairs += [(other, memory) for other in others.values()]
@@ -56,7 +57,7 @@ def is_due(store: Store) -> bool:
 
 def warnings_for(store: Store, memory: Memory) -> list[Likeness]:
     """What one memory seems to contradict or repeat. Quick at any size; its conflicts are saved for hooks."""
-    others = _neighbours(store, store.catalogs, memory, _OPEN) | store.by_ids(memory.supersedes)
+    others = _neighbours(store, store.catalogs, memory, _OPEN) | _set_aside_by(store, memory)
     found = []
     for other in others.values():
         if other.id == memory.id:
@@ -78,8 +79,9 @@ def warnings_for(store: Store, memory: Memory) -> list[Likeness]:
 def conflict(a: Memory, b: Memory) -> str:
     """Why two memories cannot both hold, or the empty string, as for a pair that a person has settled."""
     for high, low in ((a, b), (b, a)):
-        if high.id in low.supersedes and high.outranks(low):
-            return f"a {low.layer} memory cannot supersede one of the {high.layer} layer"
+        if high.id in low.supersedes + low.exception_to and lifecycle.outranks(high, low):
+            attempt = "supersede" if high.id in low.supersedes else "make an exception to"
+            return f"a {low.destination or low.layer} memory cannot {attempt} one of the {high.layer} layer"
     if a.imported_from and (a.imported_from, a.created) == (b.imported_from, b.created):
         return ""  # They stood in one file at one time, under headings that tell them apart.
     return contradiction(a.text, b.text) if _may_meet(a, b) else ""
@@ -103,9 +105,14 @@ def _states_something(memory: Memory) -> bool:
 
 
 def _settles(a: Memory, b: Memory) -> bool:
-    # Nobody below the org can grant an exception to it.
-    exceptions = () if b.layer == "org" != a.layer else a.exception_to
-    return b.id in (*a.supersedes, *a.narrows, *exceptions, *a.stands_with)
+    # A lower layer cannot take a part of a higher one's scope for itself.
+    narrowed = () if lifecycle.outranks(b, a) else a.narrows
+    return b.id in (*a.supersedes, *narrowed, *a.exception_to, *a.stands_with)
+
+
+def _set_aside_by(store: Store, memory: Memory) -> dict[str, Memory]:
+    ids = memory.supersedes + memory.exception_to
+    return store.by_ids(ids) if ids else {}
 
 
 def _overlap(a: Anchor, b: Anchor) -> bool:

@@ -22,6 +22,10 @@ class Ledger:
         id = self._ids.get(records.text_key(text))
         return self._store.by_ids([id], EVERYTHING).get(id) if id else None
 
+    def keys_of(self, ids: list[str]) -> list[str]:
+        """The keys of the texts that these memories were proposed with."""
+        return [key for key, id in self._ids.items() if id in ids]
+
     def is_untouched(self, memory: Memory) -> bool:
         """Whether it still has the wording that it was proposed with."""
         return self._ids.get(records.text_key(memory.text)) == memory.id

@@ -61,9 +61,10 @@ def forget(
     terminal.say(("Forgot ", "green"), (memory.id, "bold"), f"{derived}.")
     for sentence in gone.remains:
         terminal.say(sentence)
-    if gone.path and gone.commits:
+    if gone.commits:
+        paths = " ".join(f"--path {shlex.quote(path)}" for path in gone.paths)
         terminal.say(f"Git history still has it, in {', '.join(gone.commits[:10])}. To remove it there, run")
-        terminal.say((f"  git filter-repo --invert-paths --path {shlex.quote(gone.path)}", "bold"))
+        terminal.say((f"  git filter-repo --invert-paths {paths}", "bold"))
         terminal.say("then force-push, and have every clone fetched afresh.")
     else:
         terminal.say("Its record is in no commit.")
