@@ -175,3 +175,12 @@ def test_a_correction_becomes_as_sensitive_as_its_memory(repo):
     lifecycle.dispute(repo.store(), note, "Moved", correction="The merger is in June.", by="an assistant")
     repo.cli("edit", note.id, "--sensitivity", "private")
     assert repo.cli("export").out == ""
+
+
+@pytest.mark.parametrize(("key", "status"), [("A", "active"), ("R", "archived")])
+def test_one_key_decides_the_rest_of_an_imported_file(repo, key, status):
+    repo.write("AGENTS.md", "- Never log tokens.\n- Never skip review.\n- Never deploy at night.\n")
+    repo.cli("import")
+    repo.add("Prefer small commits", status="candidate", confidence=0.6)
+    assert "Decided 3 of 4" in in_terminal(repo, f"{key}q")
+    assert sorted(m.status for m in repo.store().memories(EVERYTHING)) == [status] * 3 + ["candidate"]

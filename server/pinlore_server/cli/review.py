@@ -48,30 +48,32 @@ def review(as_json: Json = False) -> None:
 
 
 def _work_through(store: Store, items: list[Item], placements: presenting.Placements) -> None:
-    decided = 0
+    undecided = len(items)
     for number, queued in enumerate(items, 1):
         item, key = _current(store, queued), ""
         while item and key not in ("s", "q"):
             _present(store, item, placements, f"{number} of {len(items)} · {item.reason}")
-            choices = _choices(store, item, placements)
+            choices = _choices(store, item, placements) | _choices_for_file(store, item, items[number:])
             key = _read_key({key: name for key, (name, _) in choices.items()} | {"s": "skip", "q": "quit"})
             try:
                 if key in choices:
                     choices[key][1]()
                     item = _current(store, item) if key == "e" else None
-                    decided += key != "e"
             except (PinloreError, ValueError) as error:
                 terminal.fail(str(error))
         if key == "q":
+            undecided -= sum(_current(store, later) is None for later in items[number:])
             break
-    terminal.say(f"\nDecided {decided} of {len(items)}.")
+        undecided -= item is None
+    terminal.say(f"\nDecided {len(items) - undecided} of {len(items)}.")
 
 
 def _current(store: Store, item: Item) -> Item | None:
     """The item as it is now; None if an earlier decision has dealt with it."""
     now = store.by_ids([side.id for side in (item.memory, item.other) if side], EVERYTHING)
     sides = (item.memory, item.other) if item.reason == "conflict" else (item.memory,)
-    if all(side and side.id in now and now[side.id].status in ("active", "candidate") for side in sides):
+    waiting = ("candidate",) if item.reason == "candidate" else ("active", "candidate")
+    if all(side and side.id in now and now[side.id].status in waiting for side in sides):
         return item._replace(memory=now[item.memory.id], other=item.other and now.get(item.other.id))
     return None
 
@@ -94,6 +96,8 @@ def _present(store: Store, item: Item, placements: presenting.Placements, title:
             )
             if item.reason in ("stale", "lost"):
                 cards.differences(store, memory, placements)
+            if memory.failed_change:
+                cards.diff("The change that failed", memory.failed_change)
             terminal.say()
     terminal.say(f"They seem to conflict: {item.detail}." if item.reason == "conflict" else item.detail)
     terminal.say(
@@ -126,6 +130,27 @@ def _choices(store: Store, item: Item, placements: presenting.Placements) -> Cho
         move = {lost[0].target: suggestion}
         choices[str(number)] = (f"relink to {suggestion}", partial(anchors.relink, store, memory, move))
     return choices
+
+
+def _choices_for_file(store: Store, item: Item, later: list[Item]) -> Choices:
+    """An import brings hundreds, and a person often knows what a whole file is worth."""
+    source = item.memory.imported_from
+    rest = [each for each in later if (each.reason, each.memory.imported_from) == ("candidate", source)]
+    if item.reason != "candidate" or not source or not rest:
+        return {}
+    rest = [item, *filter(None, (_current(store, each) for each in rest))]
+
+    def for_all(decide: Callable[[Store, Item], object]) -> None:
+        for each in rest:
+            try:
+                decide(store, each)
+            except PinloreError as error:
+                terminal.fail(str(error))
+
+    return {
+        "A": (f"accept all {len(rest)} from {source}", partial(for_all, reviewing.accept)),
+        "R": ("reject them all", partial(for_all, reviewing.reject)),
+    }
 
 
 def _settle(store: Store, first: Memory, way: str, second: Memory) -> None:

@@ -52,8 +52,8 @@ def _rows(figures: Figures) -> Iterator[tuple[str, str, str]]:
     yield "Context", "tokens", f"{given}, {count(context['tokens'], 'token')}"
     sentence = "{stopped} stopped, {overridden} overridden, {found_afterwards} found afterwards"
     yield "Breaches", "stopped", sentence.format(**figures["breaches"])
-    sentence = "{commands} failed commands, {repeated} of them repeats"
-    yield "Failures", "repeated_failures", sentence.format(**figures["failures"])
+    commands, repeated = figures["failures"].values()
+    yield "Failures", "repeated_failures", f"{count(commands, 'failed command')}, {count(repeated, 'repeat')}"
     sentence = "{proposed} proposed, {accepted} accepted, {rejected} rejected, {waiting} waiting"
     yield "Candidates", "proposed", sentence.format(**figures["candidates"])
     sentence = "{active} active, {stale} stale, {never_used} never used; {added} added, {bytes:,} bytes"
