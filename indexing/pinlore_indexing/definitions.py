@@ -16,6 +16,10 @@ _LONGEST_NAME = 300
 _FUNCTION_VALUES = ("arrow_function", "function_expression", "generator_function", "function_definition")
 _TABLE_VALUES = ("object", "table_constructor")
 _VALUE_SHELLS = ("parenthesized_expression", "as_expression", "satisfies_expression", "expression_list")
+_MODULE_CALLS = ("call_expression", "parenthesized_expression", "unary_expression")
+_MODULE_CALLEES = ("parenthesized_expression", *_FUNCTION_VALUES)
+_REACT_WRAPPERS = (b"memo", b"forwardRef", b"useCallback")
+"""What they return is called as the function that they are given."""
 _BARE_BODIES = ("class_body", "enum_class_body", "function_body", "block")
 _SIBLING_PREFIXES = ("attribute_item", "decorator")
 _REBINDINGS = ("import_statement", "import_from_statement", "delete_statement", "augmented_assignment")
@@ -121,7 +125,7 @@ class _Walk:
             role = self.roles.get(child.type) if child.is_named else None
             if role and role not in ("prefix", "section"):
                 inner.append((child, role))
-            elif child.type == "call_expression" and not lead:
+            elif child.type in _MODULE_CALLS and not lead:
                 self._search_module_function(child, scope, depth)
             elif lead or wrapper.type == "export_statement":
                 if child == wrapper.child_by_field_name("value") and child.type != "identifier":
@@ -135,10 +139,12 @@ class _Walk:
 
     def _search_module_function(self, call: Node, scope: _Scope, depth: int) -> None:
         """A script wrapped in `(function () { ... })()` names its symbols as if it were not."""
+        if call.type != "call_expression" and call.named_child_count:  # `(function () {}())`, or with `!`.
+            call = call.named_children[-1]
         callee = call.child_by_field_name("function")
-        if callee and callee.type == "parenthesized_expression":
-            arguments = call.child_by_field_name("arguments")
-            for function in callee.named_children + (arguments.named_children if arguments else []):
+        if callee and (callee.type in _MODULE_CALLEES or callee.text == b"define"):
+            arguments = call.child_by_field_name("arguments") or callee
+            for function in dict.fromkeys([callee, *callee.named_children, *arguments.named_children]):
                 if function.type in _FUNCTION_VALUES and (body := function.child_by_field_name("body")):
                     self.search(body, scope, depth + 1)
 
@@ -176,7 +182,7 @@ class _Walk:
         if value and value.type in (*_FUNCTION_VALUES, "class"):
             itself, role = value, "class" if value.type == "class" else "function"
         bodies = (*_accessor_bodies(node), value) if value and role == "value" else _bodies(itself)
-        if role == "function" and [name for name, _ in names] == ["exports"]:  # module.exports = function f
+        if role != "value" and [name for name, _ in names] == ["exports"]:  # module.exports = function f
             names = naming.names(self.language.name, itself) or names
         for name, name_node in names:
             if not name.rpartition(".")[2] or "\n" in name or len(name) > _LONGEST_NAME:
@@ -266,12 +272,26 @@ def _value(node: Node) -> Node | None:
     """What a constant or variable is set to."""
     holder = node.child_by_field_name("declarator") or node
     value = holder.child_by_field_name("value") or holder.child_by_field_name("right")
+    if node.type == "function_call_expression":  # PHP's `define`.
+        return next(iter(node.named_children[-1].named_children[1:]), None)
     if value is None:
         value = next((b for a, b in pairwise(node.children) if a.type == "="), None)
+    while value and value.type == node.type and (right := value.child_by_field_name("right")):
+        value = right
     inner = value
-    while inner and inner.type in _VALUE_SHELLS and inner.named_child_count:
-        inner = inner.named_child(0)
+    while inner and (content := _unwrapped(inner)):
+        inner = content
     return inner if inner and inner.type in (*_FUNCTION_VALUES, *_TABLE_VALUES, "class") else value
+
+
+def _unwrapped(value: Node) -> Node | None:
+    if value.type == "call_expression" and (callee := value.child_by_field_name("function")):
+        if (callee.text or b"").removeprefix(b"React.") not in _REACT_WRAPPERS:
+            return None
+        value = value.child_by_field_name("arguments") or value
+    elif value.type not in _VALUE_SHELLS:
+        return None
+    return next((child for child in value.named_children if not child.is_extra), None)
 
 
 def _bodies(node: Node) -> tuple[Node, ...]:

@@ -113,15 +113,17 @@ def heading_words(outline: Outline, symbol: Symbol, definition: Definition) -> l
         separators.append(b",")
     else:
         left_out += definition.bodies
-    return [word for word in words(outline, definition.extent, left_out) if word not in separators]
+    found = [word for word in words(outline, definition.extent, left_out) if word not in separators]
+    return found + outline.annotations(definition.extent, left_out[1:])
 
 
 def content_words(outline: Outline, symbol: Symbol | None = None, *, named: bool = True) -> list[bytes]:
     """The tokens that the content fingerprint digests, with or without the symbol's own name."""
     if symbol is None:
-        return words(outline)
+        return words(outline) + outline.annotations([outline.tree.root_node])
     nodes = [node for definition in symbol.definitions for node in definition.extent]
-    return words(outline, nodes, () if named else [each.name_node for each in symbol.definitions])
+    names = () if named else [each.name_node for each in symbol.definitions]
+    return words(outline, nodes, names) + outline.annotations(nodes)
 
 
 def sketch(tokens: list[bytes]) -> str:

@@ -80,7 +80,7 @@ LANGUAGES = (
         values="assignment",
         wrappers="decorated_definition expression_statement",
         through="block if_statement elif_clause else_clause try_statement except_clause finally_clause "
-        "with_statement for_statement while_statement",
+        "with_statement for_statement while_statement match_statement case_clause",
         blocks="module block",
         strings="string",
         nested=(b"def ", b"def\t", b"class ", b"class\t"),
@@ -109,6 +109,7 @@ LANGUAGES = (
         values="const_item static_item field_declaration",
         namespaces="mod_item impl_item",
         through="foreign_mod_item declaration_list",
+        nested=(b"fn ",),
     ),
     Language(
         "java",
@@ -134,6 +135,7 @@ LANGUAGES = (
         wrappers="field_declaration event_field_declaration variable_declaration",
         through="namespace_declaration file_scoped_namespace_declaration declaration_list global_statement "
         "preproc_if preproc_else preproc_elif",
+        nested=(b"(",),
         grammar="tree_sitter_c_sharp:language",
     ),
     Language(
@@ -153,9 +155,10 @@ LANGUAGES = (
         functions="function_definition method_declaration",
         classes="class_declaration trait_declaration",
         types="interface_declaration enum_declaration",
-        values="const_element property_element",
-        wrappers="const_declaration property_declaration",
-        through="namespace_definition compound_statement if_statement",
+        values="const_element property_element function_call_expression",
+        wrappers="const_declaration property_declaration expression_statement",
+        through="namespace_definition compound_statement if_statement else_clause else_if_clause colon_block "
+        "return_statement object_creation_expression anonymous_class declaration_list",
         strings="string encapsed_string",
         grammar="tree_sitter_php:language_php",
     ),
@@ -166,8 +169,9 @@ LANGUAGES = (
         classes="class_declaration object_declaration",
         types="type_alias",
         values="property_declaration enum_entry",
-        through="companion_object class_body",
+        through="companion_object class_body block",
         blocks="source_file block class_body lambda_literal",
+        nested=(b"fun ",),
     ),
     Language(
         "bash",
@@ -175,10 +179,11 @@ LANGUAGES = (
         functions="function_definition",
         values="variable_assignment",
         wrappers="declaration_command",
-        through="if_statement elif_clause else_clause",
+        through="if_statement elif_clause else_clause compound_statement list case_statement case_item",
         blocks="program compound_statement do_group if_statement elif_clause else_clause while_statement "
         "subshell case_item command_substitution process_substitution",
         strings="string raw_string",
+        nested=(b"()", b"function "),
     ),
     Language(
         "lua",
@@ -186,7 +191,8 @@ LANGUAGES = (
         functions="function_declaration",
         values="assignment_statement field",
         wrappers="variable_declaration",
-        through="block do_statement if_statement else_statement",
+        through="block do_statement if_statement elseif_statement else_statement return_statement "
+        "expression_list table_constructor",
         blocks="chunk block",
         strings="string",
         nested=(b"function",),

@@ -12,11 +12,16 @@ def text(node: Node) -> str:
     return (node.text or b"").decode(errors="replace")
 
 
-def names(language: str, node: Node) -> list[tuple[str, Node]]:
-    """Each dotted name that a definition binds, with the node that spells its last part."""
+def names(language: str, node: Node, links: int = 8) -> list[tuple[str, Node]]:
+    """Each dotted name that a definition binds, with the node that spells its last part.
+
+    Of a chain such as `a = b = c`, so many `links` are followed.
+    """
     kind = node.type
     if language in ("c", "cpp") and (declarators := node.children_by_field_name("declarator")):
-        return [found for declarator in declarators for found in _spell(_declared(declarator))]
+        return _made_by_macro(node) or [name for each in declarators for name in _spell(_declared(each))]
+    if kind == "function_call_expression":
+        return _php_constant(node)
     if language == "go":
         return _go_names(node)
     if kind in _UNNAMED:
@@ -32,14 +37,19 @@ def names(language: str, node: Node) -> list[tuple[str, Node]]:
     if kind == "destructor_declaration":
         return [("~" + name, at) for name, at in found]
     if kind == "assignment_expression":
-        return [(_exported(name), at) for name, at in found if not name.startswith("this.")]
+        found = [(_exported(name), at) for name, at in found if not name.startswith("this.")]
+    elif named and named.type.endswith("_pattern") and not found and _is_exported(node):
+        return _destructured(named)
+    if kind in _CHAINED and (right := node.child_by_field_name("right")) and right.type == kind:
+        return found + names(language, right, links - 1) if links else found
     return found
 
 
+_CHAINED = ("assignment", "assignment_expression")
 _BARE_NAMES = ("identifier", "name", "variable_declaration", "variable_list")
 _LISTS = ("pattern_list", "tuple_pattern", "variable_list", "left_assignment_list")
 _FIRST_CHILD = ("type", "generic_type", "template_type", "template_function", "variable_declaration")
-_LAST_CHILD = ("pointer_type", "reference_type", "variable_name")
+_LAST_CHILD = ("pointer_type", "reference_type", "dynamic_type", "variable_name")
 _PATHS = node_types(
     "qualified_identifier nested_namespace_specifier scope_resolution nested_identifier member_expression "
     "dot_index_expression method_index_expression scoped_type_identifier"
@@ -55,7 +65,7 @@ def _spell(node: Node | None) -> list[tuple[str, Node]]:
     kind = node.type
     parts = node.named_children
     if not parts and not node.child_count:
-        return [(text(node), node)]
+        return [(text(node).strip("`"), node)]
     if kind in _LISTS:
         return [found for part in parts if part.type not in (*_LISTS, "comment") for found in _spell(part)]
     if kind in _PATHS:
@@ -66,7 +76,7 @@ def _spell(node: Node | None) -> list[tuple[str, Node]]:
         return [(text(node)[1:-1], node)] if node.end_byte - node.start_byte > 2 else []
     if kind in _NO_NAME or kind in ("bracket_index_expression", "element_reference"):
         return []
-    return [("".join(text(node).split()).strip("[]") or "[]", node)]
+    return [("".join(text(node).split()).strip("[]'\"") or "[]", node)]
 
 
 def _path(node: Node) -> list[tuple[str, Node]]:
@@ -86,6 +96,40 @@ def _path(node: Node) -> list[tuple[str, Node]]:
 def _exported(name: str) -> str:
     """`module.exports.f` is `f`, and `Cart.prototype.total` is `Cart.total`."""
     return name.removeprefix("module.").removeprefix("exports.").replace(".prototype", "")
+
+
+def _is_exported(declarator: Node) -> bool:
+    statement = declarator.parent and declarator.parent.parent
+    return statement is not None and statement.type == "export_statement"
+
+
+def _destructured(pattern: Node) -> list[tuple[str, Node]]:
+    """`export const { GET, POST: send } = handlers`"""
+    parts = (part.child_by_field_name("value") or part for part in pattern.named_children)
+    return [(text(part), part) for part in parts if part.type.endswith(("identifier", "identifier_pattern"))]
+
+
+def _php_constant(call: Node) -> list[tuple[str, Node]]:
+    """`define('LIMIT', 5)`"""
+    function, arguments = call.named_children[0], call.named_children[-1].named_children
+    name = arguments[0].named_child(0) if text(function) == "define" and len(arguments) > 1 else None
+    is_literal = name and [part.type for part in name.named_children] == ["string_content"]
+    return _spell(name.named_child(0)) if name and is_literal else []
+
+
+def _made_by_macro(function: Node) -> list[tuple[str, Node]]:
+    """`TEST(Cart, Adds) { ... }` is `Cart.Adds`."""
+    if function.type != "function_definition" or not (heading := function.child_by_field_name("declarator")):
+        return []
+    macro, bare = function.child_by_field_name("type"), heading
+    if macro is None and heading.named_child_count == 2:
+        macro, bare = heading.named_children
+    name, parts = text(macro) if macro else "", bare.named_children
+    is_call = text(bare).startswith("(") and name.isupper() and (name == "TEST" or "_" in name)
+    if not (is_call and parts and all(text(part).isidentifier() for part in parts)):
+        return []
+    last = (parts[-1].named_children or parts)[-1]
+    return [(".".join(map(text, parts)), last)]
 
 
 def _go_names(node: Node) -> list[tuple[str, Node]]:

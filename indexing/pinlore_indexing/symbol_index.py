@@ -11,7 +11,7 @@ from pinlore_indexing.languages import language_of
 from pinlore_indexing.symbols import Span, outline
 from pinlore_indexing.workspace import Workspace, is_minified
 
-_VERSION = "2"
+_VERSION = "3"
 """Raise this with any change to how symbols are found or named."""
 _SCHEMA = """
 CREATE TABLE files (id INTEGER PRIMARY KEY, path TEXT UNIQUE, stamp TEXT, digest BLOB);

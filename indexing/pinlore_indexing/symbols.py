@@ -1,9 +1,10 @@
 """The symbols of one source file."""
 
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from tree_sitter import Node
+from tree_sitter import Node, Tree
 
 from pinlore_indexing import naming
 from pinlore_indexing.definitions import Definition, definitions
@@ -137,12 +138,7 @@ class Outline:
         self.language = language
         self.source = source
         """UTF-8 with `\\n` line ends, whatever the file has. The tree's offsets are into this."""
-        self.tree = parse(language, source)
-        if language.name == "python" and self.has_errors and b"#" in source:
-            # The grammar trips over a comment that is indented less than the code around it.
-            blanked = (b" " * len(line) if line.lstrip().startswith(b"#") else line for line in self.lines)
-            if not (tree := parse(language, b"\n".join(blanked))).root_node.has_error:
-                self.tree = tree
+        self.tree, self._hidden = _read(language, source)
 
     @property
     def has_errors(self) -> bool:
@@ -172,6 +168,14 @@ class Outline:
         if named or not around:
             return named[-1] if named else None
         return max(around, key=lambda pair: (pair[0][:2], -pair[0].end_line, -pair[0].end_column))[1]
+
+    def annotations(self, nodes: Sequence[Node], skip: Sequence[Node] = ()) -> list[bytes]:
+        """The words in some nodes that the tree lacks, such as C's annotating macros."""
+
+        def is_in(offset: int, among: Sequence[Node]) -> bool:
+            return any(node.start_byte <= offset < node.end_byte for node in among)
+
+        return [word for at, word in self._hidden if is_in(at, nodes) and not is_in(at, skip)]
 
     def may_hide(self, name: str) -> bool:
         """Whether a symbol that is not found may only be hidden by a syntax error, and not removed."""
@@ -239,6 +243,20 @@ def outline(path: str, text: str) -> Outline | None:
 def source_bytes(text: str) -> bytes:
     """Text as UTF-8 with `\\n` line ends. Every line and column stays where it was."""
     return text.encode(errors="replace").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+
+
+def _read(language: Language, source: bytes) -> tuple[Tree, list[tuple[int, bytes]]]:
+    if language.name in ("c", "cpp", "kotlin"):
+        from pinlore_indexing import repairs
+
+        return repairs.read(language, source)
+    tree = parse(language, source)
+    if language.name == "python" and tree.root_node.has_error and b"#" in source:
+        # The grammar trips over a comment that is indented less than the code around it.
+        blanked = (b" " * len(line) if line.lstrip()[:1] == b"#" else line for line in source.split(b"\n"))
+        if not (second := parse(language, b"\n".join(blanked))).root_node.has_error:
+            return second, []
+    return tree, []
 
 
 def _span(definition: Definition) -> Span:

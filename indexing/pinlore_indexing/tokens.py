@@ -40,6 +40,8 @@ _HOLES = node_types(
     "interpolation template_substitution simple_expansion expansion command_substitution arithmetic_expansion"
 )
 _ANNOTATIONS = node_types("type type_annotation type_parameters type_arguments accessibility_modifier")
+_RAW_CODE = ("preproc_arg", "preproc_directive", "preproc_else", "preproc_elif")
+"""As leaves, they are code that the grammar does not take apart: a macro's body, or C#'s `#else` branch."""
 _NUMBERS = ("integer", "float", "number")
 _SINGLE_QUOTES_ARE_RAW = ("bash", "php", "ruby")
 
@@ -94,7 +96,7 @@ class _Stream:
                 continue
             elif (kind := node.type) == "identifier" or not (node.is_named or node.child_count):
                 if text := source[node.start_byte : node.end_byte]:
-                    done.append((node, text))
+                    done.append((node, b"".join(text.split()) if text[0] == 35 else text))  # `#  define`
             elif not _is_comment(kind) and kind not in self.omit:
                 pending += reversed(self._expand(node, kind, context))
         return done
@@ -214,9 +216,8 @@ def _delimit(source: bytes, string: Node) -> tuple[bytes, bytes, int, int]:
 def _leaf(kind: str, text: bytes) -> list[bytes]:
     if kind == "jsx_text":
         return text.split()
-    if kind == "preproc_arg":
-        import re
+    if kind in _RAW_CODE:
+        from pinlore_indexing.repairs import raw_words
 
-        pieces = re.findall(rb'(?s)/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\])*"|\w+|[^\s\\]', text)
-        return [piece for piece in pieces if not piece.startswith((b"/*", b"//"))]
+        return raw_words(text)
     return [text.lower() if kind in _NUMBERS else text] if text else []

@@ -44,6 +44,19 @@ def difference(target, before, after):
         ("a.go", "package a\nfunc f() { a(); b() }", "package a\n\nfunc f() {\n\ta()\n\tb()\n}"),
         ("a.rs", "fn f() { match a { 1 => b, _ => c } }", "/// Doc.\nfn f() { match a { 1 => b, _ => c, } }"),
         ("a.c", "#define M(a) (a+1) // Why", "#define M(a) \\\n  (a + 1)"),
+        ("a.c", "#if A\n#define B 1\n#endif", "#if A\n#  define B 1\n#endif"),
+        (
+            "a.c",
+            "#if A\nif (a &&\n#else\nif (b(1,2) &&\n#endif\nc) {}",
+            "#if A\nif (a&&\n#else\nif (b(1, 2)&& // Why\n#endif\nc) {}",
+        ),
+        ("a.h", "class API A { int f() LOCKS(a,b); };", "class API A\n{\n  int\n  f()\n    LOCKS(a, b);\n};"),
+        ("a.cs", "#if A\nf();\n#else\ng(1,2);\n#endif", "#if A\n  f();\n#else\n  g(1, 2); // Why\n#endif"),
+        (
+            "a.kt",
+            "class A private constructor() { fun f() = 1 }",
+            "class A\nprivate constructor() {\n  fun f() = 1\n}",
+        ),
         ("a.sh", "if a; then b 'c'; fi", 'if a\nthen\n  b \\\n    "c"\nfi'),
         ("a.rb", "def f; a; b; end", "def f\n  a\n  b\nend"),
         ("notes.md", "One\nTwo", "\ufeffOne  \r\nTwo\r\n"),
@@ -72,6 +85,13 @@ def test_what_formatters_do_is_no_change(path, before, after):
         ("a.py", "f'{a()}'", "f'{b()}'"),
         ("a.js", "function f() { return\na }", "function f() { return a }"),
         ("a.js", "f((a, b))", "f(a, b)"),
+        ("a.h", "class A { int f() LOCKS(a); };", "class A { int f() LOCKS(b); };"),
+        (
+            "a.c",
+            "#if A\nif (a &&\n#else\nif (b &&\n#endif\nc) {}",
+            "#if A\nif (a &&\n#else\nif (d &&\n#endif\nc) {}",
+        ),
+        ("a.cs", "#if A\nf();\n#else\ng(1);\n#endif", "#if A\nf();\n#else\ng(2);\n#endif"),
         ("a.js", "for (a;;) {}", "for (;a;) {}"),
         ("a.js", "if (a);\nb()", "if (a)\nb()"),
         ("a.rs", "fn f() { a(); }", "fn f() { a() }"),
@@ -142,6 +162,8 @@ def test_what_changes_meaning_is_a_change(path, before, after):
         ("a.cpp::A.A", "struct A { A() : b(1) {} };", "struct A { A() : b(2) {} };", "content"),
         ("a.kt::f", "fun f(a: Int = 1) = 1", "fun f(a: Int = 2) = 1", "signature"),
         ("a.rb::f", "def f(a); end", "def f(a)\n  b\nend", "content"),
+        ("a.h::f", "API int f(void);", "int f(void);", "signature"),
+        ("a.kt::A", "class A private constructor()", "class A internal constructor()", "signature"),
     ],
 )
 def test_signature_against_content(target, before, after, expected):
