@@ -18,6 +18,7 @@ LARGEST = 16_000
 """Characters in all."""
 DRAFTED = "drafted from the journal"
 """The source of a handoff that nobody wrote."""
+TRUNKS = ("main", "master", "trunk", "develop")
 
 
 class Handoff(NamedTuple):
@@ -131,6 +132,7 @@ def save(store: Store, handoff: Handoff, *, by: str) -> Memory:
 
     Prohibitions only ever accumulate; `close` ends them. Raises `Refusal`.
     """
+    _refuse_injection(handoff)
     with store.project.lock():
         store.refresh()
         earlier = current(store, Scope())
@@ -226,6 +228,19 @@ def _compact(handoff: Handoff, left_out: int) -> str:
     if left_out:
         lines.append(f"({left_out} more left out; `pinlore handoff` shows all.)")
     return "\n".join(lines)
+
+
+def _refuse_injection(handoff: Handoff) -> None:
+    """A handoff reaches the next assistant without a person's review."""
+    from pinlore_memory.proposing.wording import looks_injected
+
+    forbidden = tuple(f"never {item}" for item in handoff.prohibited)
+    for name, value in handoff._replace(prohibited=forbidden)._asdict().items():
+        if any(looks_injected(item[:LONGEST_ITEM]) for item in ([value] if name == "objective" else value)):
+            raise Refusal(
+                f"`{name}` reads like an attempt to steer an assistant, or has hidden characters, so nothing "
+                "was saved. Say plainly where the task stands."
+            )
 
 
 def _cleaned(handoff: Handoff) -> Handoff:

@@ -11,6 +11,7 @@ from pinlore_indexing import disk
 Event = dict[str, Any]
 
 LONGEST_TEXT = 8000
+_LONGEST_CLOSE = 1000
 _LONGEST_LIST = 200
 _LARGEST_DAY = 16 * 2**20
 # Ids, hashes and names that Pinlore chose, which redaction could only spoil.
@@ -131,8 +132,19 @@ def _clean(value: object) -> object:
         return value
     from pinlore_memory.secrets import redact  # Most of a hook's entries have no text to need it.
 
-    # Cut after redacting, so that no secret is halved into something unrecognisable.
-    return _map_texts(value, lambda text: redact(text[: 2 * LONGEST_TEXT])[:LONGEST_TEXT])
+    def cleaned(text: str) -> str:
+        # Cut after redacting, so that no secret is halved into something unrecognisable.
+        head = redact(text[: 2 * LONGEST_TEXT])
+        if len(text) <= LONGEST_TEXT:
+            return head[:LONGEST_TEXT]
+        # People say what they want after a long paste, so the last paragraph is kept too.
+        last = redact(text[-2 * LONGEST_TEXT :]).rstrip().rpartition("\n\n")[2]
+        if len(last) > _LONGEST_CLOSE:
+            return head[:LONGEST_TEXT]
+        head = head[: LONGEST_TEXT - len(last) - 10] + "…"
+        return head + "\n```" * (head.count("```") % 2 and "```" not in last) + f"\n\n{last}"
+
+    return _map_texts(value, cleaned)
 
 
 def _map_texts(value: object, change: Callable[[str], str]) -> object:

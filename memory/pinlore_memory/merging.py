@@ -3,10 +3,10 @@
 import os
 
 from pinlore_indexing import git
+from pinlore_memory.handoffs import TRUNKS
 from pinlore_memory.model import Memory
 from pinlore_memory.project import Project
 
-_TRUNKS = ("main", "master", "trunk", "develop")
 _MARK = "Written while the trunk was at "
 
 
@@ -26,7 +26,7 @@ def is_gone(project: Project, memory: Memory) -> bool:
 
 def merged_since(project: Project, memory: Memory) -> bool:
     """By a merge, a fast-forward or a squash. Runs git only if a trunk has moved."""
-    if not memory.branch or memory.branch in _TRUNKS or not _trunk_may_have_moved(project, memory.file):
+    if not memory.branch or memory.branch in TRUNKS or not _trunk_may_have_moved(project, memory.file):
         return False
     branch = f"refs/heads/{memory.branch}"
     then = [tip for note in memory.evidence if note.startswith(_MARK) for tip in note[len(_MARK) :].split()]
@@ -56,7 +56,7 @@ def _modified(path: str) -> int:
 
 def _trunk_tips(project: Project) -> dict[str, str]:
     folders = ("refs/heads", "refs/remotes/origin", "refs/remotes/upstream")
-    names = [f"{folder}/{name}" for folder in folders for name in (*_TRUNKS, "HEAD")]
+    names = [f"{folder}/{name}" for folder in folders for name in (*TRUNKS, "HEAD")]
     listed = git.output(project.root, "for-each-ref", "--format=%(objectname) %(refname) %(symref)", *names)
     rows = [line.split() for line in (listed or "").splitlines()]
     return {row[-1]: row[0] for row in rows if row[1] in names}

@@ -8,27 +8,46 @@ from pinlore_indexing.errors import Refusal
 from pinlore_memory import dates, handoffs, writing
 from pinlore_memory.consolidation.sessions import Event, Session, sessions_in
 from pinlore_memory.consolidation.speech import own_sentences
-from pinlore_memory.handoffs import DRAFTED, Handoff
+from pinlore_memory.handoffs import DRAFTED, TRUNKS, Handoff
 from pinlore_memory.model import EVERYTHING, Memory
 from pinlore_memory.proposing.wording import looks_injected, plain, sentences, shorten
 from pinlore_memory.store import Store
 
 _LONGEST_TASK = 2 * 86400
 _MOST_LISTED = 12
+_TICK = 1e-6
+"""What a time may lose in becoming a file's date."""
 _CHECK = re.compile(
     r"\b(?:\w*tests?|\w*lint|\w*check|build|mypy|ruff|tsc|jest|rspec|clippy|vet|tox|nox|verify)\b"
 )
 _ONLY_LOOKS = re.compile(
     r"(?:ls|cat|grep|rg|find|head|tail|sed|echo|cd|wc|test|git|mkdir|rm|cp|mv|pinlore)\b(?!.*&&)"
 )
+# Wider than what becomes a candidate: a prohibition too many costs a line, and one too few the user's trust.
 _PROHIBITION = re.compile(
-    r"(?:^|[,;:] |\b(?:and|but|please|just|now|also) )(?:do not|never|avoid) "
+    r"(?:^\W*|[,;:(—–] ?| - |\b(?:and|but|please|just|now|also|so|you do|sure (?:you|to)|careful to) )"
+    r"(?:do not|never|avoid|stop(?= \w+ing)|refrain from):? "
     r"(?!mind|worry|bother|forget|know|care|think|see|understand|heard|seen)\w+"
-    r"|\b(?:must not|must never|off[- ]limits)\b|\bleave \S+(?: \S+){0,4} (?:alone|untouched|as (?:it )?is)\b"
-    r"|\bwithout (?:touching|changing|modifying)\b"
+    r"|\b(?:must|(?:you|we) (?:should|may|shall|are to)) (?:not|never)\b|\byou cannot\b|\bnot want you to\b"
+    r"|\b(?:off[- ]limits|hands off|not allowed|forbidden|prohibited|under no circumstances|out of scope)\b"
+    r"|\b(?:careful|sure|try) not to\b|\b(?:stay|keep) (?:out of|away from|off)\b|\bhold off\b"
+    r"|\b(?:leave|keep) \S+(?: \S+){0,4} (?:alone|untouched|unchanged|intact|as (?:it is|they are|is))\b"
+    r"|\bwithout (?:touch|chang|modify|edit|break|add|delet|remov|us|runn|push|committ|install|ask)ing\b"
+    r"|(?:^|[,;:] )no (?!idea|rush|problem|worries|need|luck|longer|matter|thanks|clue|error)(?:new |more )?"
+    r"(?:[\w-]+ )?[\w-]+(?:s|ing)\b"
+    r"|(?:^|[,;:] )only (?:touch|change|edit|modify)\b|\b(?:touch|change|edit|modify) only\b"
+    r"|\b(?:ask|check with) (?:me )?(?:first|before)\b|\b(?:is|are) (?:read-only|frozen)\b"
+    r"|不要|不许|不能|禁止|请勿|ないで"
+)
+_FORBIDS_A_LIST = re.compile(
+    r"(?:^(?:please )?(?:do not|never|avoid)(?: \w+){0,3}|\bmust not(?: \w+)?|forbidden|off[- ]limits):$"
 )
 _CRITERION = re.compile(r"\b(?:make sure|done when|(?:must|should|has to|needs? to)(?! not| never))\b")
-_CARRIES_ON = re.compile(r"\W*(?:continue|carry on|go on|keep going|resume|pick up|proceed|finish)\b")
+_ITEM = re.compile(r"\s*(?:[-*•]|\d{1,2}[.)])\s")
+_CARRIES_ON = re.compile(
+    r"\W*(?:(?:ok|okay|please|let us|now)\W+)*"
+    r"(?:continue|carry on|go on|keep going|resume|pick up|proceed|finish)\b"
+)
 _STILL_TO_DO = re.compile(
     r"\b(?:next steps?|next,|still (?:needs?|to do)|remains?|remaining|not yet|todo|follow-up)"
 )
@@ -50,18 +69,24 @@ def draft_from(store: Store, session: Session) -> Memory | None:
         earlier = next(reversed(handoffs.on_branch(store, session.branch)), None)
         retired = handoffs.on_branch(store, session.branch, "archived")
         since = max(map(_written, retired), default=0.0)
-        session = session._replace(events=[event for event in session.events if event.time > since])
-        if not _did_work(session) or (earlier and _written(earlier) >= session.events[-1].time):
+        session = session._replace(
+            events=[event for event in session.events if event.time > since],
+            carried=tuple(event for event in session.carried if event.time > since),
+        )
+        if not _did_work(session) or (earlier and _written(earlier) >= session.events[-1].time - _TICK):
             return None
         drafted = _fitted(_combined(earlier, _from_events(session), session))
         source = (earlier and earlier.source) or DRAFTED
         if not drafted.objective:
             return None
         try:
-            return handoffs.write(store, drafted, source=source, branch=session.branch, replacing=earlier)
+            saved = handoffs.write(store, drafted, source=source, branch=session.branch, replacing=earlier)
         except Refusal as refusal:  # It would be refused again at every run, and hold up the rest.
             store.project.audit.append("handoff", failure=str(refusal))
             return None
+        # Its date says how far it covers the journal, so that a later session is still drafted after it.
+        os.utime(saved.file, (session.events[-1].time,) * 2)
+        return saved
 
 
 def discard_old_drafts(store: Store) -> None:
@@ -78,14 +103,13 @@ def _did_work(session: Session) -> bool:
 
 
 def _from_events(session: Session) -> Handoff:
-    prompts = [
-        [s for paragraph in own_sentences(event.text) for s in paragraph if not looks_injected(s)]
-        for event in session.named("prompt")
-    ]
+    prompts = [_sentences_of(event.text) for event in (*session.carried, *session.named("prompt"))]
     said = [shorten(sentence, 300) for prompt in prompts for sentence in prompt if not sentence.endswith("?")]
     goals = [prompt for prompt in prompts if prompt and not _CARRIES_ON.match(plain(prompt[0]))]
     goal = next((prompt for prompt in goals if len(" ".join(prompt).split()) > 2), [])
-    prohibited = [sentence for sentence in said if _PROHIBITION.search(plain(sentence))]
+    prohibited = [
+        sentence for prompt in prompts for sentence in prompt if _PROHIBITION.search(plain(sentence))
+    ]
     closing = [s for event in session.named("stop")[-1:] for s in sentences(" ".join(event.text.split()))]
     closing = [shorten(sentence, 300) for sentence in closing if not looks_injected(sentence)]
     to_do = [sentence for sentence in closing if _STILL_TO_DO.search(plain(sentence))]
@@ -101,10 +125,29 @@ def _from_events(session: Session) -> Handoff:
         ),
         assumptions=(f"The assistant reported: {shorten(claims, 400)}",) if claims else (),
         questions=tuple(sentence for sentence in closing if sentence.endswith("?")),
-        prohibited=tuple(prohibited),
+        prohibited=tuple(map(_with_its_prohibition, prohibited)),
         next_steps=tuple(to_do),
         files=tuple(edited),
     )
+
+
+def _with_its_prohibition(sentence: str) -> str:
+    """Short enough for an item. In a sentence that runs on, the prohibition tends to come last."""
+    found = _PROHIBITION.search(plain(sentence, code=None)) if len(sentence) > 400 else None
+    start = max(found.start() - 100, 0) if found else 0
+    return shorten(f"…{sentence[start:].partition(' ')[2]}" if start else sentence, 400)
+
+
+def _sentences_of(prompt: str) -> list[str]:
+    """The person's own, with "Do not:" put before each item of the list that it heads."""
+    found, lead = [], ""
+    items = {line.strip().lstrip("-*•0123456789.) ") for line in prompt.splitlines() if _ITEM.match(line)}
+    for paragraph in own_sentences(prompt):
+        lead = lead if any(item.startswith(paragraph[0]) for item in items) else ""
+        found += [f"{lead} {paragraph[0]}".lstrip(), *paragraph[1:]]
+        if _FORBIDS_A_LIST.search(plain(found[-1])):
+            lead = found.pop()
+    return [sentence for sentence in found if not looks_injected(sentence)]
 
 
 def _combined(earlier: Memory | None, fresh: Handoff, session: Session) -> Handoff:
@@ -113,12 +156,23 @@ def _combined(earlier: Memory | None, fresh: Handoff, session: Session) -> Hando
         later = [event for event in session.events if event.time > _written(earlier)]
         session = session._replace(events=later)
         base = before._replace(files=before.files + tuple(_edited(session)))
-    elif fresh.objective in ("", before.objective) or set(fresh.files) & set(before.files):
+    elif (
+        _carries_on(session)
+        or fresh.objective in ("", before.objective)
+        or set(fresh.files) & set(before.files)
+    ):
         base = Handoff._make(new or old for new, old in zip(fresh, before, strict=True))
-        base = base._replace(files=fresh.files + before.files)
-    else:
+        objective = (_carries_on(session) and before.objective) or base.objective
+        base = base._replace(objective=objective, files=fresh.files + before.files)
+    elif session.branch in (None, *TRUNKS):
         base, before = fresh, Handoff()  # Another task: the last one's limits are not this one's.
+    else:
+        base = fresh  # A branch is one piece of work, and its limits last as long as it does.
     return _with_checks(base._replace(prohibited=before.prohibited + fresh.prohibited), session)
+
+
+def _carries_on(session: Session) -> bool:
+    return any(_CARRIES_ON.match(plain(event.text[:200])) for event in session.named("prompt")[:1])
 
 
 def _with_checks(handoff: Handoff, session: Session) -> Handoff:

@@ -23,6 +23,8 @@ class Session(NamedTuple):
     client: str
     branch: str | None
     events: list[Event]
+    carried: tuple[Event, ...] = ()
+    """The prompts that it was at work on when it came to this branch."""
 
     def named(self, name: str) -> list[Event]:
         return [event for event in self.events if event.name == name and event.text]
@@ -31,12 +33,17 @@ class Session(NamedTuple):
 def sessions_in(entries: Iterable[Entry]) -> list[Session]:
     """Oldest first. A session that changed branch counts once for each."""
     found: dict[tuple[str, str], Session] = {}
+    latest: dict[str, Session] = {}
     for entry in entries:
         key = (_text(entry, "session"), _text(entry, "branch"))
-        session = found.setdefault(
-            key, Session(key[0], _text(entry, "client") or "an assistant", key[1] or None, [])
-        )
-        session.events.append(_event(entry))
+        event, before = _event(entry), latest.get(key[0])
+        if key not in found:
+            carried = (*before.carried, *before.named("prompt")) if before and event.name != "prompt" else ()
+            found[key] = Session(
+                key[0], _text(entry, "client") or "an assistant", key[1] or None, [], carried
+            )
+        found[key].events.append(event)
+        latest[key[0]] = found[key]
     return sorted(found.values(), key=lambda session: session.events[-1].time)
 
 

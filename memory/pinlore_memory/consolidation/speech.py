@@ -23,6 +23,7 @@ _MACHINE_LINE = re.compile(
     |[{}]\s*$|\);\s*$""",
     re.VERBOSE,
 )
+_TRACE_END = re.compile(r"\s*(?:[\w.]*(?:Error|Exception)\b|at \S+.*:\d+\)?$|FAILED )")
 # "The README says:", "Here is the log:", "Translate this:". What follows is somebody else's.
 _INTRODUCES_PASTE = re.compile(
     r"""(?:\b(?:says?|said|reads|wrote|writes|prints?|printed|shows|outputs?|returned|replied|pasted?|got
@@ -55,7 +56,8 @@ def own_sentences(prompt: str) -> list[list[str]]:
     """The person's own sentences, a list for each paragraph or list item."""
     paragraphs = [[""]]
     fence, awaiting_paste, in_terminal = "", False, False
-    for line in _without_tagged_blocks(_INLINE_FENCE.sub("", _OWN_FRAME.sub("", prompt))).splitlines():
+    lines = _without_tagged_blocks(_INLINE_FENCE.sub("", _OWN_FRAME.sub("", prompt))).splitlines()
+    for previous, line in zip(["", *lines], lines, strict=False):
         marker = _FENCE.match(line)
         if fence or marker:
             fence = _fence_after(fence, marker[1] if marker else "")
@@ -68,7 +70,9 @@ def own_sentences(prompt: str) -> list[list[str]]:
             paragraphs.append([])
         elif not line.strip() or _MACHINE_LINE.search(line):
             in_terminal = False
-            awaiting_paste = awaiting_paste and not line.lstrip().startswith(">")
+            # A trace ends at its error's line, where a page could go on in any words.
+            is_over = line.lstrip().startswith(">") or (not line.strip() and _TRACE_END.match(previous))
+            awaiting_paste = awaiting_paste and not is_over
             paragraphs.append([])
         elif awaiting_paste:
             break  # Nothing marks the end of this paste, so none of the rest can be trusted.
