@@ -333,19 +333,56 @@ def test_a_revert_becomes_a_pitfall_that_carries_the_failed_change(shop):
     assert "\n+    receipt = retry(order.gateway.capture, total)" in pitfall.failed_change
 
 
-@pytest.mark.parametrize("how", ["revert", "retype", "remove"])
+@pytest.mark.parametrize("how", ["revert", "retype", "reland", "remove"])
 def test_a_revert_that_no_longer_matters_is_left_out(shop, how):
     try_and_revert(shop)
     if how == "revert":
         shop.git("revert", "--no-edit", "HEAD")
     elif how == "retype":
         shop.git("checkout", "HEAD~", "--", "shop")
+    elif how == "reland":
+        shop.commit('Reland "Retry the capture" (#12)')
     else:
         shop.git("rm", "-r", "shop")
     shop.commit("Later work")
     result = imported(shop)
     assert result["candidates"] == []
     assert result["left_out"]
+
+
+@pytest.mark.parametrize(
+    ("body", "ending"),
+    [
+        (
+            "<!-- Thank you!\nFill this in. -->\nSummary\n--\nIt is slow.\n\n## Test Plan\n\nCI",
+            ". It is slow.",
+        ),
+        ("It is slow.\n\nRig: shop\nRole: crew", ". It is slow."),
+        ("Reverts #27362.", ", with no reason given."),
+    ],
+)
+def test_a_reverts_reason_is_what_its_author_wrote(shop, body, ending):
+    try_and_revert(shop)
+    shop.git("commit", "--amend", "--cleanup=verbatim", "-m", f'[shop] Revert "Retry" (#7)\n\n{body}')
+    (found,) = imported(shop)["candidates"]
+    assert found["text"] == f"“Retry” was tried, and reverted on {found['failed_on']}{ending}"
+
+
+def test_a_reverted_new_file_is_a_pitfall_without_an_anchor(shop):
+    shop.write("shop/cache.py", "def cached(key):\n    return redis.get(key)\n")
+    shop.commit("Cache prices in Redis")
+    shop.git("revert", "--no-edit", "HEAD")
+    (found,) = imported(shop)["candidates"]
+    assert (found["text"].startswith("“Cache prices in Redis” was tried"), found["anchors"]) == (True, [])
+    assert shop.cli("confirm", found["id"]).status == 0
+
+
+def test_all_takes_a_revert_whose_code_is_gone(shop):
+    try_and_revert(shop)
+    shop.git("rm", "-r", "shop")
+    shop.commit("Later work")
+    (found,) = imported(shop, "--all")["candidates"]
+    assert ("It charged twice." in found["text"], shop.store().get(found["id"]).is_rule) == (True, False)
 
 
 def test_init_offers_the_import_and_does_not_run_it_unasked(bare_repo):

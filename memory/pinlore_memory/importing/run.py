@@ -49,7 +49,7 @@ def run_import(
             sources.read_claude_notes()
         proposals, left_out = _merged(sources.proposals), sources.left_out
         if history or (history is None and not paths):
-            reverts, passed_over = read_reverts(store.project)
+            reverts, passed_over = read_reverts(store.project, everything=everything)
             proposals, left_out = reverts + proposals, left_out + passed_over
         earlier = store.select("json_extract(m.data, '$.imported_from') IS NOT NULL", EVERYTHING, org=False)
         filed: list[Filed] = []

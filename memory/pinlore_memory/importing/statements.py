@@ -40,6 +40,8 @@ _SAMPLE_HEADING = re.compile(
     r"|further reading|links|license|todo|roadmap)\W*"
 )
 _LEANS_ON_HEADING = re.compile(r"(?:it|this|these|they|that|must|should|\w+s (?:the|a|an))\b")
+_POINTS_ELSEWHERE = re.compile(r"(?:see|refer to) \S+ for\b")
+"""What follows is a list of another page's topics."""
 _POINTS_AT_CODE = re.compile(r"\b(?:following|this|these|below|like|example|e\.g|as follows|pattern)\b")
 
 
@@ -108,7 +110,7 @@ def _with_children(block: Block, lead: _Lead) -> Iterator[Statement]:
 
 def _statement(block: Block, lead: _Lead) -> Iterator[Statement]:
     text = _without_marks(block)
-    if not text or text.endswith((":", "：", "?")):
+    if not text or text.endswith((":", "：", "?")) or _POINTS_ELSEWHERE.match(plain(lead.text)):
         return
     heading = re.sub(r"^[^\w`❌🚫⛔]*(?:\d+[.)]\s*)?", "", block.headings[-1]) if block.headings[1:] else ""
     context = _context(text, lead.text.rstrip(":： "), heading, block.form)

@@ -24,7 +24,7 @@ _ABOUT_THE_FILE = re.compile(
     r"|instruction)s? (?:provide|guide|describe|outline|contain|cover|define|explain|document|is|are"
     r"|detail|appl)|^you are (?:an?|the) |^(?:guidelines|guidance|instructions|rules|patterns"
     r"|lessons) (?:for|on|the|from)\b|^(?:last updated|by following|here (?:is|are)|below (?:is|are))\b"
-    r"|^(?:see|refer to|read (?:CODE|more|the docs)|for (?:more|details|full|further|complete)|also see"
+    r"|^(?:see|refer to|read (?:CODE|more|the docs)|for (?:more|detail\w+|full|further|complete)|also see"
     r"|more (?:at|in|info)|related|references?|examples?)\b(?!.*\b(?:before|never|must|do not)\b)"
     r"|^[^:]*:?(?: ?@\S+)+$"
 )

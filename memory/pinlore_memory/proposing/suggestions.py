@@ -41,6 +41,9 @@ _COMPATIBLE = re.compile(
 _QUALIFIED = re.compile(
     r"\b(?:unless|except|outside|without|when|whenever|if|until|while|before|after|only)\b", re.I
 )
+_ANYONE = re.compile(
+    r"(?:(?:the|all|new|our) )?(?:you|we|code|(?:AI )?(?:agents?|assistants?)|contributors|developers|)", re.I
+)
 _WHERE = re.compile(rf"^ ?(?:in|from|inside|under|within) (?:the )?(?P<place>{_NAME})", re.IGNORECASE)
 _ENDS = re.compile(
     r"^(?: (?:directly|anywhere|here|again|manually|by hand|ever|at all|calls?|statements?|function"
@@ -132,6 +135,13 @@ def _forbidden(sentence: str, resolve: Resolve) -> Suggestion | None:
     if not found:
         return None
     places: tuple[str, ...] = ()
+    # In "Handlers must not call `commit()`", everything else may.
+    subject = re.split(r"[:;,—–] ", sentence[: found.start()])[-1].strip()
+    if found[0].lower().startswith(("must", "should")) and not _ANYONE.fullmatch(subject):
+        names = re.findall(r"`([^`]+)`", subject)
+        if len(names) != 1 or not (owner := resolve(names[0])):
+            return None
+        places = (owner,)
     if not _ENDS.match(found["rest"]):
         where = _WHERE.match(found["rest"])
         place = where and resolve(where["place"].strip("`"))

@@ -29,7 +29,7 @@ def import_(
         typer.Option("--history/--no-history", help="Read reverts from git. On unless a PATH is given."),
     ] = None,
     everything: Annotated[
-        bool, typer.Option("--all", help="From long files, take descriptions too.")
+        bool, typer.Option("--all", help="Also take long files' descriptions, and every revert.")
     ] = False,
     as_json: Json = False,
 ) -> None:
