@@ -41,7 +41,7 @@ def names(language: str, node: Node, links: int = 8) -> list[tuple[str, Node]]:
     elif named and named.type.endswith("_pattern") and not found and _is_exported(node):
         return _destructured(named)
     if kind in _CHAINED and (right := node.child_by_field_name("right")) and right.type == kind:
-        return found + names(language, right, links - 1) if links else found
+        return found + names(language, right, links - 1) if links and not node.has_error else found
     return found
 
 
