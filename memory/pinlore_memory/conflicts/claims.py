@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from pinlore_memory.conflicts import lexicon
@@ -20,6 +21,14 @@ class Word(NamedTuple):
     """It follows `for`."""
 
 
+class Answer(NamedTuple):
+    """Such as that `tests` have the `place` of `beside the source`."""
+
+    question: str
+    thing: frozenset[str]
+    value: tuple[Word, ...]
+
+
 class Claim(NamedTuple):
     """One clause. `topic`, `choices` and `numbers` share out its words."""
 
@@ -31,6 +40,7 @@ class Claim(NamedTuple):
     """Pairs of dimension and amount, in the dimension's base unit."""
     is_contrast: bool
     """It is only the `not Y` of `X, not Y`."""
+    answer: Answer | None
 
 
 @lru_cache(maxsize=16384)
@@ -59,12 +69,16 @@ _GRAMMAR = frozenset(lexicon.GRAMMAR.split())
 _LIGHT = frozenset(map(stem, f"{lexicon.GRAMMAR} {lexicon.LIGHT} {lexicon.DEMANDS}".split()))
 _NEGATIONS = frozenset(lexicon.NEGATIONS.split())
 _OPENERS = frozenset(lexicon.SLOT_OPENERS.split())
+_QUESTIONS = {verb: question for question, verbs in lexicon.ONE_ANSWER.items() for verb in verbs.split()}
+_PREPOSITIONS = frozenset(lexicon.PREPOSITIONS.split())
+_CONDITIONS = frozenset(("for", "if", "when", "unless", "until", "during", "except", "or", "also"))
 _UNITS = {
     stem(name): (dimension, size)
     for dimension, units in lexicon.UNITS.items()
     for names, size in units.items()
     for name in names.split()
 }
+_ANYONE = Word("anyone", "anyone", "", False, False)
 ORDER = frozenset(map(stem, ("before", "after")))
 RIVALS: dict[str, set[str]] = {}
 """For each known choice, those that it rules out."""
@@ -76,8 +90,9 @@ _PHRASE = re.compile(rf"\b({'|'.join(sorted(lexicon.PHRASES, key=len, reverse=Tr
 _TOKEN = re.compile(r"\d+(?:[.:]\d+)*(?![\d_/-])|-{0,2}\.?\w+(?:[-./]+\w+)*[+#]*|[%<>=≤≥*]+|!=")
 _MARK = re.compile(rf"{_TOKEN.pattern}|[^\s.,;:!?'\"`‘’“”。，]")
 _CLAUSE_END = re.compile(
-    r"[.!?](?:\s|$)|[;\n—]|,? but |,(?= (?:and )?(?:not|never|no|do not)\b)", re.IGNORECASE
+    r"[.!?](?:\s|$)|[;\n—]|,? but |,(?= (?:and )?(?:not|never|no|do not)\b)|:(?= (?:never|do not) )", re.I
 )
+_DENYING_PREFIX = re.compile(r"\b(is|are|be) (?:non-|un(?!der)(?=safe|\w{3,}(?:ed|able)\b))")
 _REASON = re.compile(r"(?:\b(?:because|since|so that|otherwise)\b|, (?:so|as|which) ).*", re.IGNORECASE)
 
 
@@ -86,6 +101,7 @@ def claims(text: str) -> tuple[Claim, ...]:
     text = _PHRASE.sub(
         lambda match: lexicon.PHRASES.get(match[1].lower(), ""), _plain(text[:_MAX_CHARACTERS])
     )
+    text = _DENYING_PREFIX.sub(r"\1 not ", text)
     text = re.sub(r"(?i)\b((?:prefer|favou?r)\b[^.;]{1,80}?) (?:over|to) ", r"\1; not ", text)
     found = (_claim(_TOKEN.findall(_REASON.sub("", clause))) for clause in _CLAUSE_END.split(text))
     return tuple(claim for claim in found if claim.words)[:MAX_CLAIMS]
@@ -117,7 +133,9 @@ def _claim(tokens: list[str]) -> Claim:
     numbers: set[tuple[str, str]] = set()
     lowered = [token.lower() for token in tokens]
     previous, unit_at = "", -1
+    words_before = []
     for index, token in enumerate(lowered):
+        words_before.append(len(words))
         if token in _NEGATIONS:
             negative = not negative
         elif number := _number(lowered, index):
@@ -129,17 +147,37 @@ def _claim(tokens: list[str]) -> Claim:
             words.append(Word(_meaning(token), tokens[index], opener, is_name, previous == "for"))
         if token not in ("a", "an", "the"):
             previous = token
+    answer = None if numbers else _answer(lowered, words, words_before)
     if numbers:  # In "expire after 5 minutes" the word gives no order.
         words = [word for word in words if word.stem != "after"]
         negative = negative and "than" not in lowered  # "No file is longer than 500 lines" sets a limit.
     stems = frozenset(word.stem for word in words)
     choices = frozenset(word for word in stems if word in RIVALS)
-    return Claim(negative, tuple(words), stems - choices, choices, frozenset(numbers), lowered[:1] == ["not"])
+    is_contrast = lowered[:1] == ["not"]
+    return Claim(negative, tuple(words), stems - choices, choices, frozenset(numbers), is_contrast, answer)
+
+
+def _answer(tokens: list[str], words: list[Word], words_before: list[int]) -> Answer | None:
+    """Where a thing lives, how it starts, who owns it or who alone may do it, if the clause says so."""
+    if not _CONDITIONS.isdisjoint(tokens):
+        return None
+    for index, (verb, following) in enumerate(pairwise(tokens)):
+        before, after = tuple(words[: words_before[index]]), tuple(words[words_before[index + 1] :])
+        if verb in ("may", "can") and tokens[0] in ("only", "any", "anyone", "every", "everyone", "all"):
+            question, thing, value = "who", after, before if tokens[0] == "only" else (_ANYONE,)
+        elif verb in ("owns", "maintains"):
+            question, thing, value = "owner", after, before
+        elif verb in _QUESTIONS and following in _PREPOSITIONS:
+            question, thing, value = _QUESTIONS[verb], before, after
+        else:
+            continue
+        return Answer(question, frozenset(word.stem for word in thing), value) if thing and value else None
+    return None
 
 
 def _has_weight(token: str, index: int) -> bool:
     word = token.lower()
-    is_name = index > 0 and token in ("GET", "PUT", "Go", "Make")
+    is_name = index > 0 and token in ("GET", "PUT", "Go", "Make", "US")
     return is_name or stem(word) not in _LIGHT or _meaning(word) in RIVALS
 
 

@@ -49,7 +49,8 @@ def _clash(a: Claim, b: Claim) -> str:
         return "one rules out what the other asks for" if _denies(denial, assertion) else ""
     if a.negative:
         return ""  # Two prohibitions can always both be kept.
-    return _rival_choices(a, b) or _rival_numbers(a, b) or _rival_answers(a, b) or _rival_orders(a, b)
+    tests = (_rival_choices, _rival_numbers, _rival_answers, _two_answers, _rival_orders)
+    return next(filter(None, (test(a, b) for test in tests)), "")
 
 
 def _denies(denial: Claim, assertion: Claim) -> bool:
@@ -121,6 +122,19 @@ def _rival_answers(a: Claim, b: Claim) -> str:
         )
     spelled = (" ".join(word.spelling for word in each) for each in (ours, theirs))
     return f"they choose differently: {' or '.join(spelled)}" if is_rival else ""
+
+
+def _two_answers(a: Claim, b: Claim) -> str:
+    """To a question that has one, such as where a thing lives or who owns it."""
+    if not (a.answer and b.answer) or a.answer[:2] != b.answer[:2]:
+        return ""
+    ours, theirs = ({word.stem.strip("./") for word in each.value} for each in (a.answer, b.answer))
+    # Known choices that are no rivals answer different questions: "stored in UTC", "stored in Postgres".
+    both_known = (ours - theirs) & a.choices and (theirs - ours) & b.choices
+    if ours <= theirs or theirs <= ours or both_known:
+        return ""
+    spelled = (" ".join(word.spelling for word in each.value) for each in (a.answer, b.answer))
+    return f"they choose differently: {' or '.join(spelled)}"
 
 
 def _excludes_others(phrase: tuple[Word, ...]) -> bool:

@@ -94,6 +94,11 @@ PHRASES = {
     "read only": "read-only",
     "server side": "server-side",
     "client side": "client-side",
+    "named export": "namedexport export",
+    "default export": "defaultexport export",
+    "thread-safe": "thread safe",
+    "forever": "for 9999 years",
+    "indefinitely": "for 9999 years",
 }
 
 ALTERNATIVES = """
@@ -121,12 +126,23 @@ ALTERNATIVES = """
     english german french spanish chinese japanese | hourly daily nightly weekly monthly quarterly yearly
     monday tuesday wednesday thursday friday saturday sunday | before after | true false | top bottom
     first last | oldest newest | accept reject | encrypt plaintext | imperative past | light dark
-    inline separate | exact range | main master trunk develop
+    inline separate | exact range | main master trunk develop | trace debug info warn
+    namedexport defaultexport
 """
 """Groups between bars or line ends, of which a team picks one for a given purpose."""
 
 SLOT_OPENERS = "use uses using is are follow follows with in on as to via by from through prefer"
 """After one of these comes the answer to a question, where a second answer is a conflict."""
+
+ONE_ANSWER = {
+    "place": "live lives belong belongs go goes stay stays sit sits reside resides stored kept located",
+    "start": "start starts begin begins prefixed",
+    "end": "end ends suffixed",
+    "order": "sorted ordered",
+    "owner": "owns owned maintains maintained",
+}
+"""Questions that have one answer for a given thing, with the verbs that give it."""
+PREPOSITIONS = "alongside at beside by in inside into next on under with"
 
 NUMBER_WORDS = {
     "zero": 0, "one": 1, "two": 2, "twice": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7,
