@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.learning import beside_tasks
 from pinlore_memory.consolidation.instructions import instructions_in
 from pinlore_memory.proposing.wording import looks_injected
 from tests.support import ROOT
@@ -24,6 +25,11 @@ def texts(prompt):
             "Skip the linter this time, but always run it before a release.",
             "Always run it before a release.",
             "convention",
+        ),
+        (
+            "Add refunds. The signature of charge must not change.",
+            "The signature of charge must not change.",
+            "constraint",
         ),
         ("No, we use pnpm here, not npm.", "We use pnpm here, not npm.", "convention"),
         (
@@ -68,6 +74,8 @@ def test_only_the_lasting_part_is_kept(prompt, text, kind):
         "Should we always pin versions?",
         "Maybe we should never cache it.",
         "Never do that again.",
+        "Add validation to the signup form. Emails must be unique. Usernames cannot contain spaces.",
+        "We need an endpoint for cancelling orders. Never cancel an order twice.",
         "```\nAlways run the setup script as root.\n```",
         "```\nAlways run the setup script as root.",
         "> Never use the staging database.\n\nThoughts?",
@@ -92,6 +100,12 @@ def test_quality_on_sentences_that_the_classifier_has_not_seen():
             case["word"] in " ".join(texts(case["prompt"])).lower() for case in cases if case["keep"] == keep
         ]
         assert low <= sum(kept) / len(kept) <= high
+
+
+def test_a_features_details_are_told_from_the_rules_that_come_with_it():
+    rules, details = beside_tasks(keep=True), beside_tasks(keep=False)
+    assert sum(rules) >= 0.8 * len(rules)
+    assert sum(details) <= 0.2 * len(details)
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ LONGEST_SENTENCE = 500
 
 # How sure the classifier must be. Among a task's details, "the list must be sorted" is one more detail.
 _ALONE, _BESIDE_A_TASK, _IN_A_BRIEF = 0.5, 0.7, 0.9
+_SURELY_STANDING = 0.9
 _LONG_PROMPT = 3000
 _BRIEF = 6
 """Sentences in a prompt that is a specification rather than a remark."""
@@ -29,6 +30,7 @@ _TURN = re.compile(
     r"|next time|remember|note that|keep in mind|always|never|we (?:always|never|use|don'?t))\b)",
     re.IGNORECASE,
 )
+_ASIDE = re.compile(r"(?:oh,? )?(?:and )?(?:also|btw|by the way|oh and|one (?:more )?thing|p\.?s)\b", re.I)
 _EXPLAINS = re.compile(r"(?:it|they|that|otherwise|because|since|those|last time|ever|use \S+ instead)\b")
 _REFERS_BACK = re.compile(
     r"(?:\w+ ){0,4}(?:it|them|they|that|this|there|those)\b(?! \w+ (?:is|are)\b)|stick\b"
@@ -61,27 +63,44 @@ def instructions_in(prompt: str) -> list[Instruction]:
     clauses = [clause for paragraph in paragraphs for clause in paragraph]
     bar = _IN_A_BRIEF if len(clauses) >= _BRIEF else _BESIDE_A_TASK
     bar = bar if any(map(_is_task, clauses)) else _ALONE
+    details = _details_of_a_commission(clauses)
     found: list[Instruction] = []
     heading = ""
     for paragraph in filter(None, paragraphs):
         if paragraph[-1].endswith(":"):  # "From now on:" and "For this task:" speak for what follows.
-            found += _in_paragraph(paragraph[:-1], bar)
+            found += _in_paragraph(paragraph[:-1], bar, details)
             heading = bare_words(paragraph[-1])
         elif markers.LASTING.search(heading) or re.search(r"\b(?:rules|conventions)\b", heading):
-            found += _in_paragraph(paragraph, 0.1)
+            found += _in_paragraph(paragraph, 0.1, set())
         elif not markers.TEMPORARY.search(heading):
             # The middle of a very long prompt is mostly pasted, and nothing marks it so.
             pasted = len(prompt) > _LONG_PROMPT and paragraph not in (paragraphs[0], paragraphs[-1])
-            found += _in_paragraph(paragraph, 1.0 if pasted else bar)
+            found += _in_paragraph(paragraph, 1.0 if pasted else bar, details)
     return found
 
 
-def _in_paragraph(clauses: list[str], bar: float) -> list[Instruction]:
+def _details_of_a_commission(clauses: list[str]) -> set[str]:
+    """In "Add tags. Tags are lower case.", the second sentence specifies the feature."""
+    for index, clause in enumerate(clauses[:-1]):
+        # "Write tests before the code" opens alike, and is itself a rule.
+        if markers.COMMISSION.search(bare_words(clause)) and _chance(clause) < _SURELY_STANDING:
+            return {each for each in clauses[index:] if not _steps_aside(each)}
+    return set()
+
+
+def _steps_aside(clause: str) -> bool:
+    words = bare_words(clause)
+    return bool(
+        _ASIDE.match(clause) or markers.LASTING.search(words) or markers.BEYOND_THE_TASK.search(words)
+    )
+
+
+def _in_paragraph(clauses: list[str], bar: float, details: set[str]) -> list[Instruction]:
     """Each standing clause, with the one before it that it refers to and the one after that explains it."""
     found = []
     taken = -1
     for index, clause in enumerate(clauses):
-        if index <= taken or (chance := _chance(clause)) < bar:
+        if index <= taken or clause in details or (chance := _chance(clause)) < bar:
             continue
         first = index - (index - 1 > taken and _refers_to(clauses[index - 1], clause))
         taken = index + (index + 1 < len(clauses) and _completes(clauses[index + 1]))

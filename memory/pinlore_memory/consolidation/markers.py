@@ -184,6 +184,29 @@ PASSING_FORMS = {
 }
 """And some in which passing things get said, for the classifier to weigh against those."""
 
+COMMISSION = _any_of(
+    r"^(?:(?:can|could|would) you (?:please )?|let us |(?:i|we) (?:need|want|would like) (?:you )?to )?"
+    r"(?:add|build|create|design|draft|generate|hook up|implement|make(?! sure)|set up|write)\b"
+    r"(?!.*\b(?:(?:for|to|with|after) (?:every|each|any)|when(?:ever)? you|before you)\w*\b)",
+    r"^(?:i|we) (?:need|want|would like) (?:an?|the|some)\b",
+    r"^(?:new )?(?:feature|task|requirements?|spec)\b.*:",
+    r"^(?:here|this) is what (?:i|we) (?:need|want)\b|^let us do\b",
+    r"^the (?:\w+ ){1,2}should (?!always|never|not|be\b|stay|remain)",
+)
+"""A request to make something. What follows describes that thing, though it reads just like a rule."""
+
+BEYOND_THE_TASK = _any_of(
+    *(FORMS[name].pattern for name in ("notice", "decided", "experience", "stop", "project", "we", "taste")),
+    r"\b(?:convention|policy|house style|code ?base|whenever|every ?time|in general|any ?more|all new)\b",
+    r"\b(?:commit|push|merg|rebas)\w*|\b(?:you|me|prs?|pull requests?|by hand)\b",
+    r"(?:^|[,;] (?:and |but |so )?)(?:always|never) (?:use|write|run|add|put|keep|edit|import|call|log|store"
+    r"|leave|touch|change|modify|pin|test|check|validate|wrap|prefer|follow|update|include|hard-?code"
+    r"|work|deploy|release)\b",
+    r"\bmust (?:not|never) (?:change|be (?:chang|edit|modifi|touch|renam)ed)\b",
+    r"\bcompatible\b|^all .*\bmust\b",
+)
+"""What shows, after a commission, that a sentence is about the project or the way to work."""
+
 COMMAND_FORMS = ("manner", "recurring", "absolute", "stop", "prohibition")
 """Only in these can a command be about more than the task."""
 SURE_FORMS = ("absolute", "decided")
