@@ -42,7 +42,7 @@ class Definition(NamedTuple):
     owner: str
     """The node type that it is a member of."""
     section: str
-    """The last `private:` or the like before it."""
+    """The last `private:` or the like before it; `script` under Python's `if __name__ == ...`."""
     local: bool
     """Whether it is inside a function."""
 
@@ -103,9 +103,10 @@ class _Walk:
         self, node: Node, role: str, scope: _Scope, lead: tuple[Node, ...], outer: Node, depth: int
     ) -> None:
         if role == "through":
-            section = scope.section
+            section, is_script = scope.section, _is_main_guard(node)
+            scope.section = "script" if is_script else section
             self.search(node, scope, depth + 1)
-            if node.type == "singleton_class":
+            if is_script or node.type == "singleton_class":
                 scope.section = section
         elif role == "wrapper":
             self._unwrap(node, scope, lead, outer, depth + 1)
@@ -252,6 +253,11 @@ class _Walk:
                         node=statement, name_node=at, extent=extent, outer=statement, bodies=bodies
                     )
                 )
+
+
+def _is_main_guard(node: Node) -> bool:
+    condition = node.child_by_field_name("condition") if node.type == "if_statement" else None
+    return condition is not None and b"".join((condition.text or b"").split()).startswith(b"__name__==")
 
 
 def _kind(role: str, name: str, node: Node, name_node: Node, scope: _Scope) -> str:

@@ -1,4 +1,4 @@
-"""The names that a JavaScript module exports in statements of their own."""
+"""The names that a JavaScript or Python module exports in statements of their own."""
 
 from collections.abc import Iterator
 
@@ -20,6 +20,31 @@ def exports_of(root: Node, source: bytes) -> dict[str, set[str]] | None:
             for local, public in _assigned(statement) if is_common_js else _listed(statement):
                 found.setdefault(local, set()).add(public)
     return found
+
+
+def forwarded(root: Node) -> Iterator[tuple[str, bool]]:
+    """The names in `export { a } from "b"`. For `export *`, that statement's words."""
+    for statement in root.named_children:
+        if statement.type == "export_statement" and (source := statement.child_by_field_name("source")):
+            clause = next((part for part in statement.named_children if "export" in part.type), None)
+            if clause is None:
+                yield f"* from {text(source)[1:-1]}", True
+            for entry in clause.named_children if clause else ():
+                if not entry.is_extra:
+                    names = [each for each in entry.named_children if not each.is_extra]
+                    yield text(names[-1] if names else entry), True
+
+
+def python_names(root: Node) -> Iterator[tuple[str, bool]]:
+    """The public names that `from` brings in, and whether `a as a` or `__all__` offers each."""
+    listed = " ".join(text(each) for each in root.named_children if (each.text or b"").startswith(b"__all__"))
+    for statement in root.named_children:
+        if statement.type == "import_from_statement":
+            for item in statement.children_by_field_name("name"):
+                *_, name = words = text(item).split() or ["_"]
+                is_listed = f"'{name}'" in listed or f'"{name}"' in listed
+                if is_listed or not name.startswith("_"):
+                    yield name, is_listed or words == [name, "as", name]
 
 
 def _listed(statement: Node) -> Iterator[tuple[str, str]]:

@@ -20,6 +20,7 @@ _TEXT_SCHEME = f"text.{_ALGORITHM}"
 _SKETCH_LENGTH = 32
 _SKETCH_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"
 _PRIME = 2**31 - 1
+_RECORD_MARKS = {b"dataclass", b"NamedTuple", b"TypedDict", b"BaseModel", b"define", b"frozen", b"attr"}
 
 
 class Fingerprint:
@@ -94,6 +95,8 @@ def signature_words(outline: Outline, symbol: Symbol | None = None) -> list[byte
             found += [*heading_words(outline, symbol, definition), b"\n"]
         found += [name.encode() for name in symbol.exported_as if name != symbol.name]
         found += [b"export"] if symbol.name in symbol.exported_as else []
+    else:
+        found += [name.encode() for name in sorted(outline.passed_on)]
     # Methods may be reordered freely, but the order of fields can be that of a constructor's parameters.
     keep_order = symbol is not None and symbol.kind != "namespace"
     for member in sorted(members, key=lambda m: "" if keep_order and m.kind == "variable" else m.name):
@@ -111,10 +114,25 @@ def heading_words(outline: Outline, symbol: Symbol, definition: Definition) -> l
             node for member in outline.members(symbol) for each in member.definitions for node in each.extent
         ]
         separators.append(b",")
-    else:
+    elif not _is_plain_default(outline, symbol, definition):
         left_out += definition.bodies
     found = [word for word in words(outline, definition.extent, left_out) if word not in separators]
+    found += [definition.section.encode()] if definition.section in ("private", "protected") else []
     return found + outline.annotations(definition.extent, left_out[1:])
+
+
+def is_record(outline: Outline, symbol: Symbol) -> bool:
+    """Whether it is a Python class whose annotated fields are its constructor's parameters."""
+    is_class = symbol.kind == "class" and outline.language.name == "python"
+    return is_class and not _RECORD_MARKS.isdisjoint(heading_words(outline, symbol, symbol.main))
+
+
+def _is_plain_default(outline: Outline, symbol: Symbol, field: Definition) -> bool:
+    """Not a call such as `Field(description=...)`, which also holds prose."""
+    if field.kind != "variable" or field.owner != "class_definition" or not field.bodies:
+        return False
+    owner = field.node.child_by_field_name("type") and outline.find(symbol.parent)
+    return bool(owner and field.bodies[-1].type != "call" and is_record(outline, owner))
 
 
 def content_words(outline: Outline, symbol: Symbol | None = None, *, named: bool = True) -> list[bytes]:

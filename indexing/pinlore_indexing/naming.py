@@ -165,7 +165,8 @@ def is_public(language: str, name: str, words: set[str], owner: str, section: st
     and `section` the last `private:` or the like before it.
     """
     if language == "python":
-        return not name.startswith("_") or (name.startswith("__") and name.endswith("__"))
+        is_special = name.startswith("__") and name.endswith("__")
+        return section != "script" and (is_special or not name.startswith("_"))
     if language == "go":
         return name[:1].isupper()
     if language == "rust":

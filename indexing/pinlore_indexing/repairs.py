@@ -39,7 +39,7 @@ def read(language: Language, source: bytes) -> tuple[Tree, Hidden]:
 
 def raw_words(code: bytes) -> list[bytes]:
     """The tokens of C-like code that has no tree."""
-    pieces = re.findall(rb'(?s)/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\])*"|\w+|[^\s\\]', code)
+    pieces = re.findall(rb'(?s)/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\])*"|\'\\?.\'|\w+|::|->|[^\s\\]', code)
     return [piece for piece in pieces if not piece.startswith((b"/*", b"//"))]
 
 

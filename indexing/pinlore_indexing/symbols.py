@@ -201,6 +201,18 @@ class Outline:
 
         return exports_of(self.tree.root_node, self.source)
 
+    @cached_property
+    def passed_on(self) -> dict[str, bool]:
+        """The names that importers can take from it though it does not define them.
+
+        Each with whether it says that they are meant for that, as by `__all__`.
+        """
+        from pinlore_indexing import exports
+
+        read = exports.python_names if self.language.name == "python" else exports.forwarded
+        is_known = self.language.name in ("python", *_ECMASCRIPT)
+        return dict(read(self.tree.root_node)) if is_known else {}
+
     def _in_doubt(self, start: int, end: int) -> bool:
         node = self.tree.root_node.descendant_for_byte_range(start, end)
         if node is None or node.start_point[0] != node.end_point[0]:

@@ -35,6 +35,9 @@ _COMMA_EXPRESSIONS = ("sequence_expression", "comma_expression")
 _TUPLES = node_types("tuple tuple_pattern tuple_expression tuple_type")
 _BARE_TUPLES = ("expression_list", "pattern_list")
 _OPTIONAL_PARENTHESES = ("import_from_statement", "with_clause")
+_OPTIONAL_BRACES = ("match_arm", "closure_expression")
+"""rustfmt adds and removes them by the length of the line."""
+_LEAPS = ("return_expression", "break_expression", "continue_expression")
 _VERBATIM = node_types("format_specifier heredoc_body concatenation regex jsx_attribute_string")
 _HOLES = node_types(
     "interpolation template_substitution simple_expansion expansion command_substitution arithmetic_expansion"
@@ -114,6 +117,8 @@ class _Stream:
             inner = children[1].type
             if inner in _OPERATORS or inner in _SELF_CONTAINED or (roomy and inner not in _COMMA_EXPRESSIONS):
                 return [(children[1], context)]
+        if kind == "block" and context in _OPTIONAL_BRACES and (only := _only_expression(children)):
+            return [(only, context)]
         items: list[_Item] = [(child, kind) for child in children]
         if (kind in _OPERATORS and not roomy) or (kind in _BARE_TUPLES and self.language == "python"):
             return [(node, b"("), *items, (node, b")")]
@@ -200,6 +205,16 @@ class _Stream:
         return b"\\\\".join(piece.replace(b"\\'", b"'").replace(b'\\"', b'"') for piece in pieces)
 
 
+def _only_expression(block: list[Node]) -> Node | None:
+    """What a Rust block stands for, if that is one expression."""
+    if len(block) != 3:
+        return None
+    if block[1].type != "expression_statement":
+        return block[1]
+    first, *end = block[1].children
+    return first if not end or first.type in _LEAPS else None
+
+
 def _is_comment(kind: str) -> bool:
     return kind.endswith("comment") or kind == "line_continuation"
 
@@ -220,4 +235,7 @@ def _leaf(kind: str, text: bytes) -> list[bytes]:
         from pinlore_indexing.repairs import raw_words
 
         return raw_words(text)
+    if kind in _NUMBERS and text.count(b".") == 1 and text.replace(b".", b"").isdigit():
+        whole, _, fraction = text.partition(b".")
+        return [b"%b.%b" % (whole or b"0", fraction.rstrip(b"0") or b"0")]
     return [text.lower() if kind in _NUMBERS else text] if text else []

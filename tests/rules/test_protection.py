@@ -230,3 +230,43 @@ def test_signature_in_each_language(path, name, code, parameter):
     assert len(edit(path, code, wider, anchor, protect="signature")) == 1
     assert edit(path, code, code.replace("1", "2"), anchor, protect="signature") == []
     assert len(edit(path, code, code.replace("1", "2"), anchor, protect="content")) == 1
+
+
+SCRIPT = 'def run(): ...\nif __name__ == "__main__":\n    args = 1\n'
+
+
+@pytest.mark.parametrize(
+    ("anchor", "before", "after", "said"),
+    [
+        ("a.py", 'from b import f\n__all__ = ["f"]', "__all__ = []", "`f` is no longer exported."),
+        ("a.py", "from b import f as f, g", "from b import g", "`f` is no longer exported."),
+        ("a.py", "from b import f as f", "def f(): ...", ""),
+        ("a.py", "from .b import f", "x = 1", ""),
+        ("p/__init__.py", "from .b import f\nfrom typing import Any", "x = 1", "`f` is no longer exported."),
+        ("p/__init__.py", "from p.b import f", "from p.c import f, g", ""),
+        ("a.ts", "export { f, g as h } from './b'", "export { f } from './c'", "`h` is no longer exported."),
+        ("a.ts", "export * from './b'", "export {}", "`* from ./b` is no longer exported."),
+        ("a.py", SCRIPT, SCRIPT.replace("args", "options"), ""),
+        (
+            "a.rb::A.f",
+            "class A\ndef f; end\nend",
+            "class A\nprivate\ndef f; end\nend",
+            "`A.f` is no longer public.",
+        ),
+        (
+            "a.h::A.f",
+            "struct A { void f(); };",
+            "struct A { private: void f(); };",
+            "`A.f` is no longer public.",
+        ),
+        (
+            "a.py::A",
+            "@dataclass\nclass A:\n  a: int = 1",
+            "@dataclass\nclass A:\n  a: int = 2",
+            "The default of `A.a` changed.",
+        ),
+        ("a.py::A", "class A:\n  a: int = 1", "class A:\n  a: int = 2", ""),
+    ],
+)
+def test_what_users_of_a_module_or_a_class_rely_on(anchor, before, after, said):
+    assert whats(edit(anchor.partition("::")[0], before, after, anchor, protect="signature")) == said

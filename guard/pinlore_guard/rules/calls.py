@@ -10,12 +10,22 @@ from pinlore_guard.rules.search import Match, nodes_mentioning
 from pinlore_indexing import naming
 from pinlore_indexing.languages import node_types
 from pinlore_indexing.symbols import Outline, span_of
+from pinlore_indexing.tokens import tokens
 
 _CALLS = node_types(
     "call call_expression new_expression method_invocation object_creation_expression invocation_expression "
     "macro_invocation function_call_expression member_call_expression nullsafe_member_call_expression "
-    "scoped_call_expression exit_statement print_intrinsic function_call command"
+    "scoped_call_expression exit_statement print_intrinsic echo_statement function_call command decorator "
+    "method_reference type_conversion_expression"
 )
+_BARE_NAMES = {"ruby": "identifier", "php": "name"}
+"""Where a name can be a call without parentheses."""
+_RUBY_STATEMENTS = node_types(
+    "program body_statement block_body then else do begin ensure if_modifier unless_modifier"
+)
+_UNPARSED = node_types("token_tree preproc_arg preproc_else preproc_elif")
+"""Code that is only a run of tokens: a Rust macro's arguments, a C macro's body, C#'s `#else` branch."""
+_SHELLS = node_types("parenthesized_expression as_expression satisfies_expression sequence_expression")
 _ARGUMENTS = node_types(
     "arguments argument_list value_arguments token_tree template_string annotated_lambda block do_block "
     "class_body initializer_expression initializer_list"
@@ -33,6 +43,15 @@ _GLOBAL_OBJECTS = (
     "_G",
     "std",
 )
+_IMPLICIT = {
+    "python": ("builtins",),
+    "java": ("java", "lang"),
+    "kotlin": ("java", "lang"),
+    "cpp": ("std",),
+    "ruby": ("Kernel",),
+    **dict.fromkeys(("javascript", "typescript", "tsx"), ("window",)),
+}
+"""The home of the names that need no import."""
 _JAVASCRIPT_GLOBALS = "eval alert confirm prompt fetch require escape unescape open close print Function"
 _GLOBALS = {
     "python": "print eval exec compile open input exit quit format filter map id hash type set list dict "
@@ -73,26 +92,36 @@ def forbidden_calls(outline: Outline, path: str, names: Sequence[str]) -> Iterat
     bound = [each for each in imports(outline, path) if each.alias]
     triggers = [trigger(name) for name in names]
     aliases = [each.alias for each in bound if any(word in step for step in each.steps for word in triggers)]
-    kinds = _CALLS | {"identifier"} if language == "ruby" else _CALLS
+    kinds = _CALLS | _UNPARSED | {_BARE_NAMES.get(language, "")}
     by_alias: dict[str, list[Import]] = {}
     for each in bound:
         by_alias.setdefault(each.alias, []).append(each)
     for node in nodes_mentioning(outline, kinds, triggers + aliases):
-        if callee := _callee(node):
-            meanings = _meanings(callee, by_alias)
-            hit = (name for name in names for each in meanings if _is_named(each, name_steps(name), language))
+        calls = _among_tokens(outline, node) if node.type in _UNPARSED else [(_callee(node), node)]
+        for callee, at in calls:
+            meanings = _meanings(callee, by_alias, language) if callee else []
+            hit = (name for name in names for each in meanings if _is_named(each, name, language))
             if name := next(hit, None):
-                code = outline.source[node.start_byte : min(node.end_byte, node.start_byte + 2000)]
-                yield Match(name, code.translate(None, b" \t\n,'\""), span_of(node))
+                code = outline.source[at.start_byte : min(at.end_byte, at.start_byte + 2000)]
+                yield Match(name, code.translate(None, b" \t\n,'\""), span_of(at))
 
 
-def _meanings(callee: Steps, by_alias: dict[str, list[Import]]) -> list[Steps]:
+def _meanings(callee: Steps, by_alias: dict[str, list[Import]], language: str) -> list[Steps]:
     """What a callee may stand for: itself, and its full names by the imports."""
-    named = [each.steps + callee[1:] for each in by_alias.get(callee[0], ())]
-    return [callee, *named, *(each.steps + callee for each in by_alias.get("*", ()) if not named)]
+    if callee[-1] in ("call", "apply") and len(callee) > 1 and _IMPLICIT.get(language) == ("window",):
+        return [callee, *_meanings(callee[:-1], by_alias, language)]
+    if named := [each.steps + callee[1:] for each in by_alias.get(callee[0], ())]:
+        return [callee, *named]
+    homes = [each.steps for each in by_alias.get("*", ())]
+    return [callee, *(home + callee for home in homes)]
 
 
-def _is_named(callee: Steps, wanted: Steps, language: str) -> bool:
+def _is_named(callee: Steps, name: str, language: str) -> bool:
+    wanted, implicit = name_steps(name), _IMPLICIT.get(language, ())
+    if language == "ruby" and name.rstrip("()").endswith("!"):  # Part of the name, unlike in Rust.
+        wanted = (*wanted[:-1], wanted[-1] + "!")
+    if implicit and wanted == implicit + callee:
+        return True
     if not wanted or len(callee) < len(wanted):
         return False
     if len(wanted) == 1 and len(callee) > 1 and wanted[0] in _GLOBALS.get(language, "").split():
@@ -110,11 +139,18 @@ def _fits(step: str, pattern: str) -> bool:
 
 
 def _callee(call: Node) -> Steps:
-    if call.type == "identifier":  # Ruby calls without parentheses.
-        is_statement = call.parent and call.parent.type in ("program", "body_statement", "block_body", "then")
-        return (naming.text(call),) if is_statement else ()
-    if call.type in ("exit_statement", "print_intrinsic"):
+    if call.type == "identifier":
+        return (naming.text(call),) if call.parent and call.parent.type in _RUBY_STATEMENTS else ()
+    if call.type == "name":
+        is_bare = call.parent and call.parent.type in ("expression_statement", "binary_expression")
+        return (naming.text(call),) if is_bare and call.text in (b"die", b"exit") else ()
+    if call.type in ("exit_statement", "print_intrinsic", "echo_statement"):
         return (naming.text(call.children[0]).lower(),)
+    if call.type == "decorator":  # With arguments, it holds a call of its own.
+        names = _last_names(call.children[1:])
+        return () if names == (_UNKNOWN,) else names
+    if call.type == "type_conversion_expression":  # How Go's grammar reads `slices.Sort[T](a)`.
+        return _last_names(call.children[:1])
     if call.type == "command":
         name = call.child_by_field_name("name")
         return steps_of(naming.text(name).rpartition("/")[2]) if name else ()
@@ -132,6 +168,13 @@ def _last_names(pending: list[Node]) -> Steps:
             continue
         if node.type == "call_expression" and node.children and node.children[0].text == b"require":
             return (*steps_of(naming.text(node.children[-1]).strip("()\"'")), *reversed(names))
+        if node.type in _SHELLS and (parts := [each for each in node.named_children if not each.is_extra]):
+            pending = [parts[-1 if node.type == "sequence_expression" else 0]]
+            continue
+        if node.type == "subscript_expression" and (key := _literal_key(node)):
+            names.append(key)
+            pending = node.children[:1]
+            continue
         if node.type in _ARGUMENTS or "string" in node.type or node.type in (")", "]", "}"):
             return (_UNKNOWN, *reversed(names))
         if node.child_count:
@@ -139,3 +182,29 @@ def _last_names(pending: list[Node]) -> Steps:
         else:
             names.append(naming.text(node).replace("$", ""))
     return tuple(reversed(names))
+
+
+def _literal_key(subscript: Node) -> str:
+    """The `log` of `console["log"]`."""
+    index = subscript.child_by_field_name("index")
+    return naming.text(index)[1:-1] if index and index.type == "string" else ""
+
+
+def _among_tokens(outline: Outline, code: Node) -> Iterator[tuple[Steps, Node]]:
+    """Each dotted name that is followed by a parenthesis, in code that has no tree."""
+    is_inner = code.parent is not None and code.parent.type == "token_tree"
+    if is_inner or (code.child_count and code.type != "token_tree"):
+        return
+    names: Steps = ()
+    previous = ""
+    for token in tokens(outline, [code]):
+        word = token.text.decode(errors="replace")
+        if word == "(" and names and (previous.isidentifier() or previous == "!"):
+            yield names, token.node
+        if word.isidentifier():
+            is_member = previous in (".", "::", "->")
+            names = (*(names[-_LONGEST_NAME:] or [_UNKNOWN]), word) if is_member else (word,)
+            names = () if previous in ("fn", "void") else names
+        elif word not in (".", "::", "->", "!", "?"):
+            names = ()
+        previous = word

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from pinlore_guard.rules.signatures import without_export
+from pinlore_guard.rules.unions import options
 from pinlore_indexing import naming
 from pinlore_indexing.definitions import Definition
 from pinlore_indexing.fingerprints import heading_words
@@ -17,8 +18,8 @@ LANGUAGES = ("python", "javascript", "typescript", "tsx")
 
 _OVERLOADING = ("java", "csharp", "cpp", "kotlin")
 _COMPANIONS = {b"overload", b"setter", b"deleter", b"get", b"set"}
-_SPELLING = {b"function", b"const", b"let", b"var", b"=", b"=>", b":", b"->", b";"}
-_ANYTHING = ((b"Any",), (b"typing", b".", b"Any"), (b"object",), (b"any",), (b"unknown",))
+_SPELLING = {b"function", b"const", b"let", b"var", b"=", b"=>", b":", b"->", b";", b"public", b"override"}
+_ANYTHING = ((b"Any",), (b"object",), (b"any",), (b"unknown",))
 _SPLATS = {"list_splat_pattern": "*", "rest_pattern": "*", "dictionary_splat_pattern": "**"}
 
 
@@ -59,7 +60,22 @@ def is_optional(outline: Outline, member: Symbol) -> bool:
     if node.child_by_field_name("parameters") and not _has_question_mark(node):
         parameters = _call_parameters(outline, member.main)
         return bool(member.main.bodies) and all(each.optional for each in parameters)
-    return bool(member.main.bodies) or _has_question_mark(node) or "NotRequired" in member.signature
+    owner = outline.find(member.parent)
+    is_partial = owner is not None and "total=False" in owner.signature.replace(" ", "")
+    return is_partial or _has_default(member) or _has_question_mark(node) or "NotRequired" in member.signature
+
+
+def _has_default(field: Symbol) -> bool:
+    """`field(repr=False)` and `Field(...)` describe a field without giving it one."""
+    value = field.main.bodies[-1] if field.main.bodies else None
+    if not (value and value.type == "call"):
+        return value is not None
+    callee, arguments = naming.text(value).split("(", 1)
+    if callee.rpartition(".")[2] not in ("field", "Field", "ib"):
+        return True
+    first = next(iter(value.named_children[-1].named_children), None)
+    is_given = first is not None and first.type not in ("keyword_argument", "ellipsis", "comment")
+    return is_given or any(word in arguments for word in ("default", "factory", "init=False"))
 
 
 def _implementations(outline: Outline, symbol: Symbol) -> int:
@@ -78,13 +94,19 @@ def _why(old: Outline, was: Symbol, a: Definition, new: Outline, now: Symbol, b:
     if heading_words(old, was, a) == heading_words(new, now, b):
         return None
     changed = f"`{was.signature}` became `{now.signature}`"
+    changed = "its definition changed" if was.signature == now.signature else changed
     if new.language.name not in LANGUAGES or a.kind != b.kind:
         return changed
     if a.kind in ("variable", "constant"):
-        gained_type = not a.node.child_by_field_name("type") and b.node.child_by_field_name("type")
-        return None if gained_type else changed
+        if new.language.name == "python" and _has_default(was) and not _has_default(now):
+            return "it no longer has a default"
+        before, after = (_type(o, each.node.child_by_field_name("type")) for o, each in ((old, a), (new, b)))
+        keeps_type = not before.options or before.options == after.options
+        return None if keeps_type and _modifiers(old, a) == _modifiers(new, b) else changed
     if a.kind == "class" and new.language.name == "python":
         return None if _only_gains_bases(old, a, new, b) else changed
+    if a.node.type == b.node.type and a.node.type in ("type_alias_declaration", "enum_declaration"):
+        return None if _only_gains_values(old, a, new, b) else changed
     if a.kind not in ("function", "method"):
         return changed
     if _modifiers(old, a) != _modifiers(new, b):
@@ -137,7 +159,7 @@ def _broken_arguments(was: _Parameter, now: _Parameter) -> Iterator[str]:
         old, new = dict(was.keys), dict(now.keys)
         yield from (f"`{key}` was removed or renamed" for key in old if key not in new)
         for key, has_default in new.items():
-            if not (has_default or now.type.properties) and old.get(key, True):
+            if not (has_default or now.type.options) and old.get(key, True):
                 yield f"`{key}` is now required"
 
 
@@ -159,10 +181,21 @@ def _only_gains_bases(old: Outline, a: Definition, new: Outline, b: Definition) 
     return same_decorators and bases(old, a) - {(b"object",)} <= bases(new, b)
 
 
+def _only_gains_values(old: Outline, a: Definition, new: Outline, b: Definition) -> bool:
+    """Whether a TypeScript alias only widened, or an enum only grew at its end."""
+    if _modifiers(old, a) != _modifiers(new, b):
+        return False
+    if a.node.type == "enum_declaration":
+        before, after = words(old, a.bodies)[:-1], words(new, b.bodies)
+        return after[: len(before) + 1] == [*before, b","]
+    return _takes(*(_type(o, each.node.child_by_field_name("value")) for o, each in ((new, b), (old, a))))
+
+
 def _modifiers(outline: Outline, definition: Definition) -> list[bytes]:
     """The heading without what is compared in detail, and without how a function is spelt."""
-    fields = ("parameters", "parameter", "return_type", "name")
+    fields = ("parameters", "parameter", "return_type", "name", "type", "value")
     parts = [definition.name_node, *definition.bodies, *map(definition.node.child_by_field_name, fields)]
+    parts += [each for each in definition.extent[:-1] if b"deprecated" in (each.text or b"").split(b"(")[0]]
     found = without_export(outline, words(outline, definition.extent, filter(None, parts)))
     is_bare_arrow = definition.node.child_by_field_name("parameter") is not None
     return [word for word in found if word not in _SPELLING and not (is_bare_arrow and word in b"()")]
@@ -226,21 +259,5 @@ def _type(outline: Outline, node: Node | None) -> _Type:
     if inner.type == "object_type":
         members = [_parameter(outline, each) for each in inner.named_children if not each.is_extra]
         properties = {each.name: each._replace(by_position=False) for each in members}
-    return _Type(frozenset(_options(words(outline, [inner]))), properties)
-
-
-def _options(spelling: list[bytes]) -> Iterator[tuple[bytes, ...]]:
-    """The members of `A | B`, `Union[A, B]` or `Optional[A]`."""
-    spelling = [word for word in spelling if word not in (b"(", b")")]
-    opening = spelling.index(b"[") if b"[" in spelling else 0
-    wrapper = spelling[opening - 1] if opening in (1, 3) and spelling[-1] == b"]" else b""
-    separator = b"|"
-    if wrapper in (b"Optional", b"Union") and b"|" not in spelling:
-        spelling, separator = spelling[opening + 1 : -1], b","
-        yield from [(b"None",)] if wrapper == b"Optional" else ()
-    depth, start = 0, 0
-    for index, word in enumerate([*spelling, separator]):
-        depth += (word in (b"[", b"<", b"{")) - (word in (b"]", b">", b"}"))
-        if word == separator and (depth == 0 or index == len(spelling)):
-            yield tuple(spelling[start:index])
-            start = index + 1
+    spelling = tuple(words(outline, [inner]))
+    return _Type(options(spelling, is_python=outline.language.name == "python"), properties)

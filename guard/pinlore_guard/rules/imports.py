@@ -18,6 +18,12 @@ Steps = tuple[str, ...]
 _SOURCE_ROOTS = ("src", "lib", "app")
 _INDEX_FILES = ("index", "__init__", "mod", "init")
 _LOADERS = ("require", "require_relative", "load", "source", ".")
+_FULL_NAMES = {
+    "rust": "scoped_identifier scoped_type_identifier",
+    "java": "scoped_type_identifier",
+    "php": "qualified_name",
+}
+"""Where code commonly uses a module by its full name, with no import."""
 _DECLARATION_WORDS = node_types("import use using static global pub extern function const ; . :: \\")
 
 
@@ -34,9 +40,21 @@ class Import(NamedTuple):
 def forbidden_imports(outline: Outline, path: str, modules: Sequence[str]) -> list[Match]:
     return [
         Match(module, "/".join(each.steps).encode(), span_of(each.node))
-        for each in imports(outline, path)
-        if (module := next((module for module in modules if _is_within(each, module)), None))
+        for each in [*imports(outline, path), *_used_by_full_name(outline, path, modules)]
+        if (module := next((module for module in modules if _is_within(each, module, path)), None))
     ]
+
+
+def _used_by_full_name(outline: Outline, path: str, modules: Sequence[str]) -> Iterator[Import]:
+    kinds = node_types(_FULL_NAMES.get(outline.language.name, ""))
+    declarations = node_types(_READERS[outline.language.name][0])
+    last_steps = [wanted[-1] for module in modules for wanted in _spellings(module)] if kinds else []
+    end = 0
+    for node in nodes_mentioning(outline, kinds | declarations, last_steps):
+        if node.start_byte >= end:  # Not a part of the one before.
+            end = node.end_byte
+            if node.type in kinds:
+                yield _from_crate(Import(steps_of("".join(naming.text(node).split())), node), path)
 
 
 @lru_cache(maxsize=4)
@@ -62,12 +80,21 @@ def may_import(path: str, text: str, module: str) -> bool:
 def _spellings(module: str) -> list[Steps]:
     """A rule may name a module with dots, with slashes or by its file."""
     module = module.strip("<>\"'`").removeprefix("node:").rstrip("*/.:\\")
-    found = filter(None, {steps_of(module), _path_steps(module), _file_steps(module)})
+    # A crate that is called `serde-json` is used as `serde_json`.
+    forms = {steps_of(module.replace("-", "_")), steps_of(module), _path_steps(module), _file_steps(module)}
+    found = filter(None, forms)
     return [("src", *steps[1:]) if steps[0] in ("crate", "@", "~") else steps for steps in found]
 
 
-def _is_within(found: Import, module: str) -> bool:
+def _is_within(found: Import, module: str, path: str) -> bool:
+    wants_header = found.node.type == "preproc_include" and module.strip('<>"').endswith(".h")
+    if wants_header and ".h" not in naming.text(found.node):  # `<string>` is not `<string.h>`.
+        return False
     for wanted in _spellings(module):
+        # A rule may name a package by its folder, while Python leaves out `src`.
+        is_in_src = wanted[0] == "src" and len(wanted) > 1 and path.endswith(".py")
+        if is_in_src and found.steps[: len(wanted) - 1] == wanted[1:]:
+            return True
         # `from . import json` is not the standard library's, so one step matches only near the root.
         if not found.is_path:
             starts = 1
@@ -110,7 +137,8 @@ def _python(outline: Outline, path: str, node: Node) -> Iterator[Import]:
         if _field(node, "function").rpartition(".")[2] in ("import_module", "__import__"):
             yield _python_module(path, _literal(node.child_by_field_name("arguments")), node)
         return
-    base = _python_module(path, _field(node, "module_name"), node)
+    is_future = node.type == "future_import_statement"
+    base = _python_module(path, "__future__" if is_future else _field(node, "module_name"), node)
     for item in node.children_by_field_name("name"):
         steps = steps_of(_field(item, "name") or "".join(naming.text(item).split()))
         alias = _field(item, "alias") or (steps[0] if len(steps) == 1 else "")
@@ -164,8 +192,11 @@ def _bindings(node: Node) -> Iterator[tuple[str, str]]:
 
 def _go(outline: Outline, path: str, node: Node) -> Iterator[Import]:
     steps = _path_steps(_literal(node.child_by_field_name("path")))
-    alias = _field(node, "name") or "".join(steps[-1:])
-    yield Import(steps, node, "*" if alias == "." else alias, is_path="." in "".join(steps[:1]))
+    is_versioned = len(steps) > 1 and steps[-1][0] == "v" and steps[-1][1:].isdecimal()
+    alias = _field(node, "name") or "".join(steps[-2:-1] if is_versioned else steps[-1:])
+    # A module's name need not have a dot, but no one imports the standard library's `internal`.
+    is_path = "." in "".join(steps[:1]) or "internal" in steps
+    yield Import(steps, node, "*" if alias == "." else alias, is_path)
 
 
 def _declaration(outline: Outline, path: str, node: Node) -> Iterator[Import]:
@@ -211,7 +242,12 @@ def _php(outline: Outline, path: str, node: Node) -> Iterator[Import]:
     if node.type == "namespace_use_declaration":
         yield from _declaration(outline, path, node)
     elif node.named_children:
-        yield from _file(path, _literal(node.named_children[0]), node)
+        file = node.named_children[0]
+        file = file.named_children[0] if file.type == "parenthesized_expression" else file
+        if _field(file, "left") in ("__DIR__", "dirname(__FILE__)"):
+            yield from _file(path, "." + _literal(file.child_by_field_name("right")), node)
+        else:
+            yield from _file(path, _literal(file), node)
 
 
 def _include(outline: Outline, path: str, node: Node) -> Iterator[Import]:
@@ -246,7 +282,7 @@ _ECMASCRIPT = (
     _ecmascript,
 )
 _READERS: dict[str, tuple[str, str, _Reader]] = {
-    "python": ("import_statement import_from_statement call", "import", _python),
+    "python": ("import_statement import_from_statement future_import_statement call", "import", _python),
     "javascript": _ECMASCRIPT,
     "typescript": _ECMASCRIPT,
     "tsx": _ECMASCRIPT,

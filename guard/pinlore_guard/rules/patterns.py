@@ -22,6 +22,7 @@ _MOST_MATCHES = 5000
 _MOST_ELLIPSES = 3
 _VARIABLE = r"\$\$\$[A-Z_0-9]*|\$\$?[A-Z_][A-Z_0-9]*"
 _IN_METHOD = ("class C { void f() { ", "; } }")
+_IN_TAG = ("<a ", " />")
 _SURROUNDINGS = {
     "go": [("package p\nfunc f() {\n", "\n}")],
     "c": [("void f() { ", "; }")],
@@ -31,6 +32,8 @@ _SURROUNDINGS = {
     "csharp": [_IN_METHOD, ("class C { ", " }")],
     "php": [("<?php ", ";")],
     "python": [("try:\n    pass\n", "\n")],
+    "javascript": [_IN_TAG],
+    "tsx": [_IN_TAG],
 }
 """Alone, `fmt.Println($A)` reads as a conversion and `except: pass` as nothing, and neither would match."""
 _EITHER_QUOTE = ("python", "javascript", "typescript", "tsx", "ruby", "php", "lua")
@@ -91,6 +94,8 @@ def _search(language: str, source: str, pattern: str) -> list[tuple[int, int, in
 def _search_here(language: str, source: str, pattern: str) -> list[tuple[int, int, int, int, str]]:
     """Each match's lines and character columns, and its code without layout."""
     forms = _forms(language, pattern)
+    if language == "python" and "#" in source and "#" not in pattern:
+        source = _without_comments(source)
     nodes = _root(language, source).find_all(any=forms)[:_MOST_MATCHES] if forms else []
     found = {}
     for node in nodes:
@@ -99,6 +104,15 @@ def _search_here(language: str, source: str, pattern: str) -> list[tuple[int, in
         # A statement and the expression that is all of it are one match.
         found[start.index, code] = (start.line, start.column, end.line, end.column, code)
     return list(found.values())
+
+
+def _without_comments(source: str) -> str:
+    """ast-grep skips comments, but not one between Python's `:` and its block."""
+    lines = source.split("\n")
+    for comment in _root("python", source).find_all(kind="comment"):
+        start = comment.range().start
+        lines[start.line] = lines[start.line][: start.column]
+    return "\n".join(lines)
 
 
 @lru_cache(maxsize=256)

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from pinlore_guard.rules.versions import Version, line_span
-from pinlore_indexing.fingerprints import heading_words
+from pinlore_indexing.fingerprints import heading_words, is_record
 from pinlore_indexing.symbols import Outline, Span, Symbol
 
 _CONSTRUCTORS = ("__init__", "__new__", "constructor", "initialize", "__construct")
-_RECORD_MARKS = {b"dataclass", b"NamedTuple", b"TypedDict", b"BaseModel", b"define", b"frozen", b"attr"}
-"""The fields of a Python class with one of these in its heading are its constructor's parameters."""
+_BY_KEYWORD = {b"BaseModel", b"TypedDict", b"kw_only"}
+"""The fields of a Python class with one of these in its heading cannot be given by position."""
+_ABSTRACT = {b"abstract", b"abstractmethod"}
 
 
 class Difference(NamedTuple):
@@ -25,7 +26,27 @@ def differences(old: Version, new: Version, *, lenient: bool) -> list[Difference
     if not (old.outline and new.outline):
         # A source file that became binary or too large has lost its symbols.
         return [Difference("", f"`{new.path}` can no longer be parsed.", None)] if old.outline else []
-    return list(_Comparison(old.outline, new.outline, new.name, lenient).compare(old.symbol, new.symbol))
+    found = list(_Comparison(old.outline, new.outline, new.name, lenient).compare(old.symbol, new.symbol))
+    for name in () if new.name else sorted(_offered(old) - new.outline.passed_on.keys()):
+        if not (new.outline.find(name) or new.outline.may_hide(name)):
+            found.append(Difference(name, f"`{name}` is no longer exported.", None, is_removal=True))
+    return found
+
+
+def _offered(file: Version) -> set[str]:
+    """What it passes on from other modules. Without `__all__`, a package offers all that it imports."""
+    names = file.outline.passed_on if file.outline else {}
+    is_package = file.path.rpartition("/")[2].startswith("__init__.") and not any(names.values())
+    return {name for name, is_meant in names.items() if is_meant or (is_package and _is_own(file, name))}
+
+
+def _is_own(package: Version, name: str) -> bool:
+    """Whether a name comes from within the package, unlike `Any` from `typing`."""
+    from pinlore_guard.rules.imports import imports
+
+    folders = package.path.split("/")[:-1]
+    found = imports(package.outline, package.path) if package.outline else []
+    return any(each.alias == name and (each.is_path or each.steps[0] in folders) for each in found)
 
 
 def state(version: Version, member: str) -> object:
@@ -33,7 +54,7 @@ def state(version: Version, member: str) -> object:
     outline = version.outline
     symbol = outline and outline.find(".".join(filter(None, (version.name, member))))
     if not (outline and symbol):
-        return None
+        return member in outline.passed_on if outline and not version.name else False
     return (
         symbol.public,
         _export_names(outline, symbol),
@@ -83,6 +104,8 @@ class _Comparison:
             return f"`{now.name}` is now exported."
         if lost := sorted(known_as - now_known_as):
             return f"`{now.name}` is no longer exported{'' if lost == [was.name] else f' as `{lost[0]}`'}."
+        if now.main.section == "private" != was.main.section and len(was.definitions) == len(now.definitions):
+            return f"`{now.name}` is no longer public."
         if _headings(self.old, was) != _headings(self.new, now):
             if _is_half_typed(now) and not _is_half_typed(was):
                 return f"The signature of `{now.name}` changed, and has a syntax error."
@@ -92,6 +115,8 @@ class _Comparison:
 
             if why := incompatibility(self.old, was, self.new, now):
                 return f"Existing uses of `{now.name}` would break: {why}."
+        if not _BY_KEYWORD.isdisjoint(heading_words(self.new, now, now.main)):
+            return None
         old, new = _field_names(self.old, was), _field_names(self.new, now)
         common = [name for name in old if name in new]
         if common != [name for name in new if name in old] or (old and new[: len(old)] != old == common):
@@ -100,6 +125,9 @@ class _Comparison:
 
     def _alters(self, owner: Symbol, member: Symbol) -> bool:
         """A new member is free, unless those who build or implement its owner have to know of it."""
+        is_protocol = b"Protocol" in heading_words(self.new, owner, owner.main)
+        if is_protocol or not _ABSTRACT.isdisjoint(heading_words(self.new, member, member.main)):
+            return True
         is_constructor = member.short_name in (*_CONSTRUCTORS, owner.short_name) and member.kind == "method"
         is_inside = any(span.contains(*member.name_span[:2]) for span in owner.spans)
         is_required = (
@@ -123,6 +151,8 @@ def _describe(was: Symbol, now: Symbol) -> str:
         return f"`{now.name}` is defined again, which shadows or overloads it."
     if was.signature != now.signature:
         return f"The signature of `{now.name}` changed from `{was.signature}` to `{now.signature}`."
+    if now.kind == "variable" and now.main.owner == "class_definition":
+        return f"The default of `{now.name}` changed."
     if now.kind == "type":
         return f"The definition of `{now.name}` changed."
     return f"The decorators or overloads of `{now.name}` changed."
@@ -156,8 +186,8 @@ def _field_names(outline: Outline, symbol: Symbol) -> list[str]:
     """The fields whose order matters to a caller."""
     fields = [member for member in outline.members(symbol) if member.kind == "variable" and member.public]
     if outline.language.name == "python" and fields:
-        if _RECORD_MARKS.isdisjoint(heading_words(outline, symbol, symbol.main)):
-            return []
-        return [field.short_name for field in fields if field.main.node.child_by_field_name("type")]
+        typed = [field for field in fields if field.main.node.child_by_field_name("type")]
+        names = [field.short_name for field in typed if "ClassVar" not in field.signature]
+        return names if is_record(outline, symbol) else []
     is_struct = symbol.kind == "type" and outline.language.name in ("go", "c", "cpp")
     return [field.short_name for field in fields] if is_struct else []
