@@ -289,3 +289,12 @@ def test_a_forgotten_instruction_is_nowhere_and_does_not_come_back(shop):
     assert [file for file in files if b"walrus" in file.read_bytes()] == []
     say(shop, "Never mention the walrus.")
     assert learnt(shop) == []
+
+
+def test_a_lesson_does_not_name_this_checkouts_path(repo):
+    run(repo, f'cd "{repo.root}" && cargo build', False, f"error: {repo.root}/lib.rs is unstable")
+    run(repo, f'cd "{repo.root}" && cargo +nightly build', True)
+    assert learnt(repo) == [
+        "When `cargo build` fails with “error: lib.rs is unstable”, run `cargo +nightly build` instead "
+        "(what differs: `+nightly`). To verify: `cargo +nightly build` succeeds."
+    ]

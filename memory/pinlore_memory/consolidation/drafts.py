@@ -20,6 +20,7 @@ _TICK = 1e-6
 _CHECK = re.compile(
     r"\b(?:\w*tests?|\w*lint|\w*check|build|mypy|ruff|tsc|jest|rspec|clippy|vet|tox|nox|verify)\b"
 )
+_HIDES_STATUS = re.compile(r"^(?!.*pipefail)(?:[^'\"|;]|'[^']*'|\"[^\"]*\")*[|;]")
 _ONLY_LOOKS = re.compile(
     r"(?:ls|cat|grep|rg|find|head|tail|sed|echo|cd|wc|test|git|mkdir|rm|cp|mv|pinlore)\b(?!.*&&)"
 )
@@ -56,7 +57,7 @@ _STILL_TO_DO = re.compile(
 def draft_handoff(store: Store, session: str) -> Memory | None:
     """Draft or refresh this branch's handoff from a session's journal. None if that session did no work."""
     entries = store.project.journal.read(time.time() - _LONGEST_TASK)
-    own = sessions_in(entry for entry in entries if entry.get("session") == session)
+    own = sessions_in((entry for entry in entries if entry.get("session") == session), store.project.root)
     return draft_from(store, own[-1]) if own else None
 
 
@@ -189,6 +190,8 @@ def _with_checks(handoff: Handoff, session: Session) -> Handoff:
     for command, event in latest.items():
         if not event.ok:
             risks.append(f"{command} failed when last run")
+        elif _HIDES_STATUS.search(event.text):
+            assumptions.append(f"{command} was run, but its status is that of its last step")
         elif event.time > last_edit:
             verified.append(f"{command} passed")
         else:

@@ -87,7 +87,7 @@ def _recorded_run(store: Store) -> Dream:
 
 def _consolidate(store: Store, cursor: float, *, preview: bool) -> tuple[Dream, float]:
     cursor = min(cursor, time.time())  # The clock may have been set back.
-    everything = sessions_in(store.project.journal.read(cursor - _CONTEXT_SECONDS))
+    everything = sessions_in(store.project.journal.read(cursor - _CONTEXT_SECONDS), store.project.root)
     sessions = [session for session in everything if any(event.time > cursor for event in session.events)]
     times = [event.time for session in sessions for event in session.events if event.time > cursor]
     reworder = Reworder(store.project.settings)

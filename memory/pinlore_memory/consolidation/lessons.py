@@ -165,9 +165,13 @@ def _parse(text: str) -> _Command | None:
         return None
     # Going to an absolute path is how assistants begin most commands, and says nothing about the project.
     setup = [step for step in setup if not re.match(r"cd [\"']?[/~]", step)] + ([program] if folder else [])
-    options = frozenset(word for word in words if word.startswith("-") and not _COSMETIC.match(word))
+    options = frozenset(word for word in words if word.startswith(("-", "+")) and not _COSMETIC.match(word))
     return _Command(
-        text, tuple(setup), name, options, tuple(w for w in words if not w.startswith("-") and w != "run")
+        text,
+        tuple(setup),
+        name,
+        options,
+        tuple(w for w in words if not w.startswith(("-", "+")) and w != "run"),
     )
 
 

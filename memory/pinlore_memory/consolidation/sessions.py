@@ -30,13 +30,13 @@ class Session(NamedTuple):
         return [event for event in self.events if event.name == name and event.text]
 
 
-def sessions_in(entries: Iterable[Entry]) -> list[Session]:
+def sessions_in(entries: Iterable[Entry], root: str) -> list[Session]:
     """Oldest first. A session that changed branch counts once for each."""
     found: dict[tuple[str, str], Session] = {}
     latest: dict[str, Session] = {}
     for entry in entries:
         key = (_text(entry, "session"), _text(entry, "branch"))
-        event, before = _event(entry), latest.get(key[0])
+        event, before = _event(entry, root), latest.get(key[0])
         if key not in found:
             carried = (*before.carried, *before.named("prompt")) if before and event.name != "prompt" else ()
             found[key] = Session(
@@ -47,18 +47,26 @@ def sessions_in(entries: Iterable[Entry]) -> list[Session]:
     return sorted(found.values(), key=lambda session: session.events[-1].time)
 
 
-def _event(entry: Entry) -> Event:
+def _event(entry: Entry, root: str) -> Event:
     symbols, ok = entry.get("symbols"), entry.get("ok")
     return Event(
         entry["time"],
         _text(entry, "event"),
-        next(filter(None, (_text(entry, key) for key in ("text", "command", "path", "conclusion"))), ""),
+        _from_root(_text(entry, "command"), root)
+        or next(filter(None, (_text(entry, key) for key in ("text", "path", "conclusion"))), ""),
         ok if isinstance(ok, bool) else None,
-        _text(entry, "error"),
+        _from_root(_text(entry, "error"), root),
         tuple(name for name in symbols if isinstance(name, str)) if isinstance(symbols, list) else (),
         _text(entry, "before"),
         _text(entry, "after"),
     )
+
+
+def _from_root(text: str, root: str) -> str:
+    """Without the path to this checkout, which is one person's and would end up in the team's record."""
+    for quote in ("", '"', "'"):
+        text = text.removeprefix(f"cd {quote}{root}{quote} && ")
+    return text.replace(f"{root}/", "")
 
 
 def _text(entry: Entry, key: str) -> str:
