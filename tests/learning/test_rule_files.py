@@ -115,6 +115,8 @@ def test_a_statement_keeps_the_meaning_that_its_place_gave_it(markdown, expected
         "- `src/api/` - the request handlers",
         "For detailed workflows, see AGENTS.md",
         "See [notes.md](notes.md) for:\n- Why Ids Must Be URIs",
+        "For the single-run rule, see `AGENTS.md`.",
+        "- CI failures: see `notes/ci.md`.",
         "@AGENTS.md",
         "<!-- Never read this comment. -->",
         "```python\n# Never do this\n@app.route('/')\n```",
@@ -254,3 +256,9 @@ _KEYS = st.sampled_from(["type", "summary", "id", "issue_id", "outcome", "files"
 def test_any_event_log_is_read_without_a_crash(events):
     kept, left_out = projectmem.read_events("log", "\n".join(map(json.dumps, events)))
     assert len(kept) + len(left_out) <= len(events)
+
+
+def test_a_headings_own_colon_is_not_doubled():
+    assert texts("# Rules\n\n## When releasing:\n\n- Never skip the tag") == [
+        "When releasing: Never skip the tag"
+    ]

@@ -113,7 +113,7 @@ def _statement(block: Block, lead: _Lead) -> Iterator[Statement]:
     if not text or text.endswith((":", "：", "?")) or _POINTS_ELSEWHERE.match(plain(lead.text)):
         return
     heading = re.sub(r"^[^\w`❌🚫⛔]*(?:\d+[.)]\s*)?", "", block.headings[-1]) if block.headings[1:] else ""
-    context = _context(text, lead.text.rstrip(":： "), heading, block.form)
+    context = _context(text, lead.text.rstrip(":： "), heading.rstrip(":： "), block.form)
     strength = RULE if _is_negative(context) else _strength_in_place(text, block, lead)
     if strength > NOISE:
         whole = _essentials(f"{_without_symbols(context)}: {text}" if context else text)

@@ -26,7 +26,7 @@ _ABOUT_THE_FILE = re.compile(
     r"|lessons) (?:for|on|the|from)\b|^(?:last updated|by following|here (?:is|are)|below (?:is|are))\b"
     r"|^(?:see|refer to|read (?:CODE|more|the docs)|for (?:more|detail\w+|full|further|complete)|also see"
     r"|more (?:at|in|info)|related|references?|examples?)\b(?!.*\b(?:before|never|must|do not)\b)"
-    r"|^[^:]*:?(?: ?@\S+)+$"
+    r"|^[^:]*:?(?: ?@\S+)+$|^(?:for [^,.]{1,80},|[^:.]{1,30}:) see [^,;:]{1,100}$"
 )
 # "`src/api/` - the handlers": an index, which the code itself keeps better.
 _INDEX_ENTRY = re.compile(
