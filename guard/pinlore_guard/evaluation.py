@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from pinlore_guard.gate import actions
 from pinlore_guard.gate.judging import judge
 from pinlore_indexing.errors import PinloreError
+from pinlore_indexing.workspace import Workspace
 from pinlore_memory import dates, fields, records, writing
 from pinlore_memory.context.requests import context_for
 from pinlore_memory.model import Memory
@@ -94,6 +95,10 @@ def run(store: Store, case: Case, meaning: Meaning) -> Result:
     root = store.project.root
     edit = actions.EditFile(os.path.join(root, case.edit), [actions.Replacement(case.old, case.new)])
     decision = judge(store, [actions.RunCommand(case.command, root) if case.command else edit]).decision
+    text = (Workspace(root).read(case.edit) or "") if case.edit else ""
+    if decision == "pass" and case.old not in text and case.old not in text.replace("\r\n", "\n"):
+        # The gate passes an edit that cannot be made, so the case proves nothing.
+        raise PinloreError(f'{case.edit} does not have the text given as "old". Bring the case up to date.')
     wrong = [] if decision in _VERDICTS[case.verdict] else [f"expected {case.verdict}, got {decision}"]
     return Result(0, [], wrong) if case.verdict == "pass" else Result(1, wrong, [])
 
