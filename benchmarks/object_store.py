@@ -3,31 +3,22 @@
 import contextlib
 import json
 import os
-import shutil
 import socket
 import subprocess
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from tests.e2e import conda
+
 BUCKET = "standards"
-_PREFIX = Path(__file__).resolve().parent.parent / ".tools" / "seaweedfs"
 _KEY, _SECRET = "made-up-key", "made-up-secret"
 
 
-def weed() -> str | None:
-    """The server's program, installed on first use; None without micromamba."""
-    program = _PREFIX / "bin" / "weed"
-    if not program.exists() and shutil.which("micromamba"):
-        create = ["create", "-y", "-q", "-p", str(_PREFIX), "--override-channels", "-c", "conda-forge"]
-        subprocess.run(["micromamba", *create, "seaweedfs=4.18"], check=True, capture_output=True)
-    return str(program) if program.exists() else None
-
-
 class ObjectStore:
-    def __init__(self, program: str, folder: Path) -> None:
+    def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._program = program
+        self._program = str(conda.install("seaweedfs", "4.18") / "bin" / "weed")
         self._ports = dict(zip(("master", "volume", "filer", "s3"), _free_port_pairs(4), strict=True))
         self.env = {
             "AWS_ENDPOINT_URL": f"http://127.0.0.1:{self._ports['s3'][0]}",
@@ -79,9 +70,9 @@ class ObjectStore:
 
 
 @contextlib.contextmanager
-def object_store(program: str, folder: Path) -> Iterator[ObjectStore]:
+def object_store(folder: Path) -> Iterator[ObjectStore]:
     os.makedirs(folder, exist_ok=True)
-    store = ObjectStore(program, folder)
+    store = ObjectStore(folder)
     try:
         store.start()
         yield store

@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 from benchmarks.changelog import entries
-from benchmarks.object_store import BUCKET, object_store, weed
+from benchmarks.object_store import BUCKET, object_store
 from benchmarks.recall import CASES, CHANGELOGS
 from benchmarks.support import (
     Workspace,
@@ -107,10 +107,10 @@ def hook_times(space: Workspace, without_org: Path) -> dict[str, float]:
 
 def main() -> None:
     count = int(sys.argv[1]) if sys.argv[1:] else 100_000
-    if not (program := weed()):
+    if not shutil.which("micromamba"):
         sys.exit("This needs micromamba, to install SeaweedFS.")
     code, address, met = release("flask"), f"s3://{BUCKET}/vectors", []
-    with workspace() as standards, object_store(program, standards.base / "s3") as server:
+    with workspace() as standards, object_store(standards.base / "s3") as server:
         write_standards(standards.root, count)
         standards.commit()
         for name in [name for name in os.environ if name.startswith("AWS_")]:

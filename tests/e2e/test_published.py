@@ -9,13 +9,13 @@ import time
 
 import pytest
 
-from benchmarks.object_store import BUCKET, object_store, weed
+from benchmarks.object_store import BUCKET, object_store
 from pinlore_memory import lifecycle, org
 from pinlore_memory.model import ASSISTANT
 from pinlore_memory.recall import published, vectors
 from pinlore_memory.recall.meaning import Searcher
 from pinlore_memory.recall.search import recall
-from tests.support import Repo, need
+from tests.support import Repo
 
 MONEY = "Store money as integer cents, never as floats."
 LOGS = "Customer addresses must never be written to logs."
@@ -26,9 +26,7 @@ ABOUT_LOCAL = "that payment spec fails intermittently, e.g. when the hardware is
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    program = weed()
-    need(program, "SeaweedFS (install micromamba)")
-    with object_store(program, tmp_path_factory.mktemp("s3")) as running:
+    with object_store(tmp_path_factory.mktemp("s3")) as running:
         yield running
 
 
