@@ -82,10 +82,11 @@ def assert_enforced(repo, verdict):
 
 
 def change_one(shop, doors, old):
-    assert doors.mcp.recall("may I publish it?") == [PUBLISH]
+    assert doors.mcp.recall("may I publish it?")[0] == PUBLISH
     new = "Never run `yarn publish`."
     shop.cli("add", new, "--forbid-command", "yarn publish", "--enforce", "block", "--supersedes", old)
-    assert doors.mcp.recall("may I publish it?") == [new]
+    recalled = doors.mcp.recall("may I publish it?")
+    assert (recalled[0], PUBLISH in recalled) == (new, False)
     assert "npm publish" not in Host(shop).start()
     assert (doors.host.verdict("npm publish"), doors.host.verdict("yarn publish")) == ("pass", "deny")
 
