@@ -20,6 +20,11 @@ def decode(data: bytes) -> str:
         return data.removeprefix(b"\xef\xbb\xbf").decode("cp1252", "replace")
 
 
+def is_spelt(path: str) -> bool:
+    """False for a name with bytes that are not in the locale's encoding."""
+    return path.isascii() or not any("\udc80" <= letter <= "\udcff" for letter in path)
+
+
 def read_bytes(path: str, limit: int) -> bytes:
     """A regular file's content. Raises `UnreadableFile` or `OSError`."""
     # Without O_NONBLOCK, opening a named pipe would wait for ever.

@@ -69,7 +69,9 @@ ALIASES = {
     "forbid_commands": "forbid_command",
 }
 _DATES = ("failed_on", "confirmed", "created", "updated", "expires", "review_on", "rejected")
-_COMMA_LISTS = ("anchors", "forbid_call", "forbid_import", "require_env", "applies_to", *model.RELATIONS)
+_NAME_LISTS = ("forbid_call", "forbid_import", "require_env")
+"""Their entries never hold a comma, so `--forbid-import os,sys` is two."""
+_COMMA_LISTS = ("anchors", *_NAME_LISTS, "applies_to", *model.RELATIONS)
 _LISTS = (*_COMMA_LISTS, "forbid_command", "for_command", "evidence")
 _LEVELS = {"low": 0.25, "medium": 0.5, "high": 0.9}
 _LONGEST_LIST = 500
@@ -133,6 +135,8 @@ def normal_target(text: str) -> str:
 def _list(key: str, value: object) -> tuple[Any, ...]:
     if isinstance(value, list | tuple):
         items = [_item(item) for item in value]
+        if key in _NAME_LISTS:
+            items = [name for item in items for name in split_list(item)]
     else:
         items = split_list(str(value)) if key in _COMMA_LISTS else [str(value)]
     items = list(dict.fromkeys(item.strip() for item in items if item.strip()))

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from pinlore_indexing import database, disk, git
+from pinlore_indexing.errors import PinloreError
 from pinlore_memory.journal import Journal
 from pinlore_memory.model import Problem
 from pinlore_memory.settings import Settings, load_settings
@@ -60,6 +61,12 @@ class Project:
 
     def cache_file(self, name: str) -> str:
         """The path for a derived SQLite file, or `database.IN_MEMORY` where nothing may be written."""
+        for folder in (self.root, self.home):
+            if not disk.is_spelt(folder):  # SQLite and LanceDB take only Unicode.
+                raise PinloreError(
+                    f"The name of {folder!a} is not valid {sys.getfilesystemencoding()}. Rename the folder, "
+                    "or set LC_ALL to the locale that it was named in."
+                )
         return os.path.join(self.cache_dir, name) if self.in_use else database.IN_MEMORY
 
     @property

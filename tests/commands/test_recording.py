@@ -191,3 +191,28 @@ def test_the_shell_completes_commands_and_ids(repo):
 
     assert complete("pinlore arc") == ["archive"]
     assert complete(f"pinlore show {note.id[:2]}") == [note.id]
+
+
+def test_names_may_be_listed_with_commas(shop):
+    added = shop.cli("add", "No shells", "--forbid-import", "os, subprocess", "--json")
+    assert added.json["forbid_import"] == ["os", "subprocess"]
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        (["--expires", "2020-01-31"], "It expired on 2020-01-31"),
+        (["--on", "charge", "--forbid-import", "os"], "Only imports inside `charge` count"),
+    ],
+)
+def test_a_memory_that_will_not_do_what_it_seems_to_says_so(shop, options, said):
+    assert said in shop.cli("add", "No shells", *options).err
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Other systems refuse such names.")
+def test_a_name_that_is_not_text_is_refused_with_the_remedy(shop):
+    shop.write("caf\udce9.py", "def brew(): ...\n")
+    assert "Rename the file." in shop.cli("add", "Hot", "--on", "caf\udce9.py::brew").err
+    shop.write("caf\udce9/.git/HEAD", "ref: refs/heads/main\n")
+    result = shop.cli("list", cwd="caf\udce9")
+    assert result.status == 2 and "caf\\udce9' is not valid utf-8. Rename the folder" in result.err

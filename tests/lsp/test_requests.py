@@ -117,7 +117,12 @@ def test_activity_shows_what_was_given_and_stopped_and_a_stop_can_be_approved(sh
     editor.command("approve", token=stop["token"])
     assert editor.pinlore("activity")["stops"][0]["approved"]
     assert '"deny"' not in hook(shop, "Edit", **edit).out
-    assert editor.pinlore("activity")["stops"][0]["token"] is None
+    assert [(each["approved"], each["token"]) for each in editor.pinlore("activity")["stops"]] == [
+        (True, None)
+    ]
+    assert '"deny"' in hook(shop, "Edit", **edit).out
+    again, first = editor.pinlore("activity")["stops"]
+    assert (again["approved"], again["token"], first["approved"]) == (False, stop["token"], True)
 
 
 def test_status(shop, editor):

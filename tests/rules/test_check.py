@@ -328,3 +328,20 @@ def test_the_editor_and_the_check_agree_that_a_renamed_file_gains_nothing(shop):
     rules = rules_in_force(shop.store())
     assert judge_buffer(rules, "new.py", "print(1)\n") == []
     assert len(judge_buffer(rules, "new.py", "print(1)\nprint(2)\n")) == 1
+
+
+@pytest.mark.parametrize("step", ["relink", "confirm"])
+def test_a_forbidden_call_that_moves_with_its_rule_is_not_new(shop, step):
+    memory = shop.add("No captures", FILE, forbid_call="capture", enforce="block")
+    shop.commit()
+    shop.git("switch", "-qc", "topic")
+    shop.git("mv", FILE, "shop/payments.py")
+    assert shop.cli(step, memory.id).status == 0
+    assert check(shop) == (0, [])
+    if step == "relink":
+        assert judge_buffer(rules_in_force(shop.store()), "shop/payments.py", BILLING) == []
+    shop.commit()
+    assert check(shop, "--base", "main", "--accept", memory.id) == (0, [])
+    shop.write("shop/payments.py", BILLING + "capture(1)\n")
+    shop.write(FILE, "capture(2)\n")
+    assert [each["path"] for each in shop.cli("check", "--json").json["findings"]] == ["shop/payments.py"]

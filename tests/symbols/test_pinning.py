@@ -22,6 +22,8 @@ def pin(repo, typed, **options):
         "shop/billing.py::Cart#total",
         "shop/billing.py:Cart.total",
         "shop/billing.py:12",
+        "shop/billing.py:12:9",
+        "shop/billing.py#L11-L12",
         "billing.py::total",
         "Cart.total",
         "total",

@@ -1,13 +1,14 @@
 """Two states of a repository, judged by some rules."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from pinlore_guard.check import changes
 from pinlore_guard.findings import OPAQUE, Change, Finding
 from pinlore_guard.rules.in_force import Placements, assemble, follow
 from pinlore_guard.rules.judging import judge
-from pinlore_guard.rules.model import is_about_code
+from pinlore_guard.rules.model import Rule, is_about_code
+from pinlore_memory import records
 from pinlore_memory.model import Memory
 from pinlore_memory.store import Store
 
@@ -33,6 +34,7 @@ class Comparison:
             return []
         now = follow(self.store, memories, far=True)
         rules = assemble(self.project, memories, [now, self._earlier(memories, now)], exceptions)
+        rules = rules._replace(each=tuple(self._with_former_anchors(rules.each)))
         paths = [path for path in self.paths if rules.cover(path)]
         before = changes.texts_at(self.project, self.old, paths)
         after: dict[str, str] = {}
@@ -41,6 +43,19 @@ class Comparison:
         merged = self._merged_in(paths, after)
         found = [Change(path, before.get(path), after.get(path)) for path in paths if path not in merged]
         return judge(rules._replace(committed=before.get), found)
+
+    def _with_former_anchors(self, rules: Sequence[Rule]) -> Iterator[Rule]:
+        """A confirmation leaves no trace of a move in the record, but the record as it was has one."""
+        files = {
+            memory.file: self.project.relative(memory.file)
+            for memory in (rule.memory for rule in rules)
+            if not memory.protect and any(anchor.path in self.sources for anchor in memory.anchors)
+        }
+        texts = changes.texts_at(self.project, self.old, filter(None, files.values()))
+        for rule in rules:
+            text = texts.get(files.get(rule.memory.file) or "")
+            then = records.parse(text, rule.memory.file).memory if text else None
+            yield rule._replace(former=(*rule.former, *(a.target for a in then.anchors))) if then else rule
 
     def _earlier(self, memories: list[Memory], now: Placements) -> Placements:
         """Where code was before the change, if it had left its anchor already."""

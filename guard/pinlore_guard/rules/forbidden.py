@@ -39,7 +39,9 @@ def breaches(rule: Rule, changes: Sequence[Change]) -> Iterator[Finding]:
             why = f"`{path}` holds NUL bytes or is larger than {LARGEST_FILE // 10**6} MB"
             yield rule.unchecked(path, why, "if the file is generated, make an exception for it")
     after = [use for change in changes for use in _uses(rule, change.path, change.after)]
-    before = [use for change in changes for use in _uses(rule, change.path, change.before)] if after else []
+    if not after:
+        return
+    before = [use for path, text, _ in changes for use in _uses(rule, path, text, rule.former_in(path))]
     for use in _gained(before, after):
         what, instead = _WORDING[use.key]
         what = what.format(" ".join(use.match.subject.split()))
@@ -82,11 +84,11 @@ def _unpaired(a: list[_Use], b: list[_Use], key: Callable[[_Use], Hashable]) -> 
     return rest(keyed[0]), rest(keyed[1])
 
 
-def _uses(rule: Rule, path: str, text: str | None) -> Iterator[_Use]:
+def _uses(rule: Rule, path: str, text: str | None, also: Sequence[str | None] = ()) -> Iterator[_Use]:
     if text is None or not language_of(path):
         return
     for key, outline, matches in _matches(rule, path, text):
-        names = rule.names_in(path) if rule.places else [None]
+        names = [*rule.names_in(path), *also] if rule.places else [None]
         scope = None if None in names else _spans(outline, names)
         exempt = _spans(outline, rule.exempt_in(path))
         for match in matches:

@@ -55,7 +55,8 @@ def assemble(
         # Only its own layer can make an exception, so a clone cannot loosen the user's or the org's rule.
         own = [each for each in exceptions if memory.id in each.exception_to and each.layer == memory.layer]
         exempt = tuple(anchor.target for each in own for anchor in each.anchors)
-        return Rule(memory, {anchor: places(anchor) for anchor in memory.anchors}, exempt)
+        former = tuple(anchor.was for anchor in memory.anchors if anchor.was)
+        return Rule(memory, {anchor: places(anchor) for anchor in memory.anchors}, exempt, former)
 
     def committed(path: str) -> str | None:
         if project.repository is None:  # Without git, whatever is on disk counts.

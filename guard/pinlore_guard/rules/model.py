@@ -15,6 +15,8 @@ class Rule(NamedTuple):
     """Each anchor's target as recorded, then wherever its code has been followed to."""
     exempt: tuple[str, ...] = ()
     """The anchors of the memories that are an exception to it."""
+    former: tuple[str, ...] = ()
+    """Where it was pinned before a relink. What it forbids and was there already has only moved."""
 
     @property
     def is_everywhere(self) -> bool:
@@ -25,11 +27,15 @@ class Rule(NamedTuple):
         """Whether the rule has anything to say about a file."""
         if path.startswith(MEMORIES):  # Or `*.md` would make its own record a breach.
             return False
-        return (self.is_everywhere or bool(self.names_in(path))) and None not in self.exempt_in(path)
+        is_in_scope = self.is_everywhere or self.names_in(path) or self.former_in(path)
+        return bool(is_in_scope) and None not in self.exempt_in(path)
 
     def names_in(self, path: str) -> list[str | None]:
         """The symbols of a file that it is pinned to. None stands for the whole file."""
         return [name for targets in self.places.values() for name in _names(targets, path)]
+
+    def former_in(self, path: str) -> list[str | None]:
+        return list(_names(self.former, path))
 
     def exempt_in(self, path: str) -> list[str | None]:
         return list(_names(self.exempt, path))

@@ -40,6 +40,11 @@ def validate(project: Project, draft: Memory) -> list[str]:
         warnings += _signature_warnings(project, draft, scopes, languages)
     if (draft.forbid_call or draft.forbid_import or draft.forbid_pattern) and in_scope and not languages:
         warnings.append("No file in its scope is in a supported language, so it cannot apply.")
+    for anchor in draft.anchors if draft.forbid_import else ():
+        if anchor.symbol:
+            warnings.append(
+                f"Only imports inside `{anchor.symbol}` count. For the file's, pin `{anchor.path}`."
+            )
     if draft.failed_change and not FailedFix(draft.failed_change).size:
         warnings.append("The change is too slight to be recognised again, so a repeat will not be reported.")
     return warnings

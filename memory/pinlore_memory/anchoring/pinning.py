@@ -7,7 +7,7 @@ from difflib import SequenceMatcher, get_close_matches
 from functools import lru_cache
 from time import monotonic
 
-from pinlore_indexing import git, globs
+from pinlore_indexing import disk, git, globs
 from pinlore_indexing.errors import Refusal
 from pinlore_indexing.fingerprints import fingerprint
 from pinlore_indexing.languages import language_of
@@ -19,6 +19,8 @@ from pinlore_memory.model import Anchor, split_target
 from pinlore_memory.project import Project
 
 _LONGEST_TARGET = 2000
+_AT_LINE = re.compile(r"(.+?)(?::|#L)(\d+)(?:[-:]L?\d+)?:?")
+"""As compilers, editors and forges write a place: `a.py:4:2`, `a.py#L4-L9`."""
 _SYMBOL_NAME = re.compile(r"[\w$#~.:]+")
 
 
@@ -39,6 +41,10 @@ class _Pinner:
                 f"An anchor is at most {_LONGEST_TARGET:,} characters. Give a path or `path::name`."
             )
         path, name = self._locate(typed.strip().strip("`"))
+        if not disk.is_spelt(path):
+            raise Refusal(
+                f"The name of {path!a} is not valid text, so no record can hold it. Rename the file."
+            )
         if name:
             name, found = self._symbol(path, name)
             return Anchor(f"{path}::{name}", self._head(), found)
@@ -60,6 +66,8 @@ class _Pinner:
                 )
             self._refuse_misspelt_folder(path)
             return path, None
+        if (at_line := _AT_LINE.fullmatch(path)) and not name and self.sources.is_file(at_line[1]):
+            return at_line[1], at_line[2]
         file, _, after = path.rpartition(":")
         if not name and after and self.sources.is_file(file):
             return file, after

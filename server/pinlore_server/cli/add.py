@@ -6,7 +6,7 @@ import typer
 
 from pinlore_guard.rules.validation import validate
 from pinlore_indexing.errors import PinloreError, Refusal
-from pinlore_memory import anchors, exchange, failed_changes, lifecycle, presenting
+from pinlore_memory import anchors, dates, exchange, failed_changes, lifecycle, presenting
 from pinlore_memory.conflicts.finding import warnings_for
 from pinlore_memory.model import Memory
 from pinlore_memory.store import Store
@@ -77,6 +77,8 @@ def add(
         draft = draft._replace(kind="pitfall" if draft.failed_change else "constraint")
     draft = draft._replace(anchors=anchors.pin(store.project, targets) if targets else ())
     warnings = validate(store.project, draft)
+    if draft.expires and draft.expires < dates.today():
+        warnings.append(f"It expired on {draft.expires}, so it is neither served nor enforced.")
     outcome = lifecycle.add(store, draft)
     if outcome.memory is None or outcome.result == "rejected":
         raise Refusal("A person has already rejected or forgotten this, so it is not proposed again.")

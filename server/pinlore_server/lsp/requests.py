@@ -136,7 +136,10 @@ def activity(owner: OpenProject, given: Arguments) -> Json:
 
     given_to: deque[Event] = deque(maxlen=_RECENT)
     stopped: deque[Event] = deque(maxlen=_RECENT)
+    allowed: dict[str, float] = {}
     for entry in owner.project.audit.read(time.time() - _RECENT_SECONDS):
+        if entry.get("event") == "allow":
+            allowed[entry.get("token", "")] = entry["time"]
         if entry.get("delivered"):
             given_to.appendleft(entry)
         if entry.get("verdict") in ("ask", "deny"):
@@ -146,15 +149,17 @@ def activity(owner: OpenProject, given: Arguments) -> Json:
     }
     known = owner.store.by_ids(ids, _ANY_STATUS)
     shapes = Shapes(owner, known.values())
-    waiting = {request.token: request.granted for request in approvals.pending(owner.project)}
+    waiting = {request.token for request in approvals.pending(owner.project)}
 
     def shown(entry: Event, key: str) -> Json:
         found = [shapes.memory(known[id]) for id in entry.get(key) or () if id in known]
         return {"time": entry["time"], "client": entry.get("client") or entry.get("door"), "memories": found}
 
     def stop(entry: Event) -> Json:
-        token = entry.get("token") if entry.get("token") in waiting else None
-        state = {"token": token, "approved": bool(token and waiting[token])}
+        # The trail decides: an approval is gone once it is used, and the same action gets the same token.
+        is_approved = allowed.get(entry.get("token", ""), 0) >= entry["time"]
+        token = entry.get("token") if entry.get("token") in waiting and not is_approved else None
+        state = {"token": token, "approved": is_approved}
         return (
             shown(entry, "reason_ids")
             | {"verdict": entry["verdict"], "action": entry.get("action", "")}
