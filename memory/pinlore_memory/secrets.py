@@ -92,11 +92,17 @@ def _is_real(match: re.Match[str]) -> bool:
 
 
 def _is_mixed(value: str) -> bool:
-    """Letters with digits, and not the name of an algorithm."""
+    """Letters with digits, and not the name of an algorithm or a type, or a span of time."""
     named = re.match(
-        r"(?i)(sha|argon|base|pbkdf|utf|aes|rsa|oauth|md|hs|rs|ed|x)-?\d{1,5}[a-z]{0,2}\b", value
+        r"(?i)(hmac-?)?(sha|argon|base|pbkdf|utf|aes|rsa|oauth|md|hs|rs|ed|x|u?int|uuidv?|rfc)-?\d{1,5}"
+        r"([a-z]{0,2}|url)\b|\d{1,6}-?(m?s|[mhd]|(sec|second|min|minute|hour|day|byte|bit|char)s?)\.?$",
+        value,
     )
     return len(value) >= 6 and any(map(str.isdigit, value)) and any(map(str.isalpha, value)) and not named
+
+
+def _is_token(match: re.Match[str]) -> bool:
+    return _is_real(match) and _is_mixed(match["value"])
 
 
 def _is_literal(match: re.Match[str]) -> bool:
@@ -104,8 +110,11 @@ def _is_literal(match: re.Match[str]) -> bool:
     value, name = match["value"], match["name"]
     if _is_placeholder(value) or value.startswith(("/", "~/", "./")):
         return False
-    if re.fullmatch(r"[A-Z]+(_[A-Z0-9]+)+", value):  # The name of a variable that holds it.
+    # The name of a variable that holds it, or its path in a vault.
+    if re.fullmatch(r"[A-Z]+(_[A-Z0-9]+)+|[a-z0-9_.-]{1,20}(/[a-z0-9_.-]{1,20})+", value):
         return False
+    if name.startswith(("_KEY", "_key")):  # Most keys are those of a cache or a table.
+        return name.isupper() and len(value) >= 16 and value.isalnum() and _is_mixed(value)
     if match["quote"]:
         return "pass" in name.lower() or _is_mixed(value) or (len(value) >= 12 and " " not in value)
     if re.match(r"[A-Za-z_][\w.]*[(\[]|[A-Za-z_]+(\.[A-Za-z_]\w*)+\.?$", value):
@@ -148,21 +157,37 @@ _SECRETS: tuple[_Pattern, ...] = (
     ),
     _Pattern("a JSON Web Token", ("eyj",), r"(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}"),
     _Pattern(
-        "a password in a URL", ("://",), r"://[^\s/:@]{0,100}:(?P<value>[^\s/]{1,200})@[\w\[]", _is_real
+        "a password in a URL",
+        ("://",),
+        r"://[^\s/:@]{0,100}:(?!\d+[?#])(?P<value>[^\s/]{1,200})@[\w\[]",
+        _is_real,
     ),
+    _Pattern("a token in a URL", ("://",), r"://(?P<value>\w{24,200})@\w", _is_token, signs=("@",)),
+    _Pattern(
+        "a signed URL", ("sig=", "signature="), r"(?i)[?&-]sig(?:nature)?=(?P<value>[\w%]{24,})", _is_token
+    ),
+    _Pattern("a private key", ("age-secret-key-",), r"AGE-SECRET-KEY-1[0-9A-Z]{50,}"),
+    _Pattern(
+        "an AWS secret key",
+        ("secret_access_key ",),
+        r"(?i)secret_access_key +(?P<value>[a-z0-9/+]{40})(?!\S)",
+        _is_token,
+    ),
+    _Pattern("a password", ("</password>",), r"(?i)<password>(?P<value>[^<\s]{4,200})</password>", _is_real),
     _Pattern(
         "an authorization token",
-        ("bearer ", "basic "),
-        r"(?i)\b(?:bearer|authorization: basic) (?P<value>[\w.~+/=-]{12,})",
+        ("bearer ", "authorization: "),
+        r"(?i)\b(?:bearer|authorization: (?:basic|token)) (?P<value>[\w.~+/=-]{12,})",
         lambda match: _is_real(match) and (_is_mixed(match["value"]) or match["value"].endswith("=")),
     ),
     _Pattern(
         "a password or key in an assignment",
         ("pass", "pwd", "secret", "token", "key", "credential"),
-        r"(?i)(?P<name>passw(?:or)?d|passphrase|_pass|_pwd|secret|token|credentials?"
-        r"|(?:api|access|secret|private|auth|signing|encryption)[_ -]?key)"
-        r"""["']?\]?(?P<sign>[ \t]{0,8}(?::=|=>|=(?!=)|:)[ \t]{0,8})(?P<quote>["'])?"""
-        r"""(?P<value>(?(quote)[^"'\n]{4,500}|[^\s"'`,;)]{4,500}))""",
+        r"(?i)(?P<name>passw(?:or)?d|passphrase|_pass|[_;]pwd|secret|token|credentials?"
+        r"|(?:api|access|secret|private|auth|signing|encryption)[_ -]?key(?:_base)?|_key)"
+        # Markdown's marks and a type may stand between the name and its value.
+        r"""(?:["'`]\]?|\]|\*\*|: str(?:ing)?(?= ?=))?(?P<sign>[ \t]{0,8}(?::=|=>|=(?!=)|:)[ \t]{0,8})"""
+        r"""(?:\*\*(?!\*) ?)?`?(?P<quote>["'])?(?P<value>(?(quote)[^"'\n]{4,500}|[^\s"'`,;)]{4,500}))""",
         _is_literal,
         signs=("=", ":"),
     ),
@@ -171,7 +196,7 @@ _SECRETS: tuple[_Pattern, ...] = (
         ("password is ", "key is ", "token is ", "--password ", "--token ", "--api-key ", "--secret "),
         r"(?i)(?:(?:password|api key|token) is|--(?:password|token|api-key|secret)) [`\"']?"
         r"(?P<value>[^\s`\"']+)",
-        lambda match: _is_real(match) and _is_mixed(match["value"]) and not match["value"][0].isdigit(),
+        lambda match: _is_token(match) and not match["value"][0].isdigit(),
     ),
     _Pattern(
         "a password in a command",

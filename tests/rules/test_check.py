@@ -345,3 +345,15 @@ def test_a_forbidden_call_that_moves_with_its_rule_is_not_new(shop, step):
     shop.write("shop/payments.py", BILLING + "capture(1)\n")
     shop.write(FILE, "capture(2)\n")
     assert [each["path"] for each in shop.cli("check", "--json").json["findings"]] == ["shop/payments.py"]
+
+
+def test_a_file_in_conflict_has_not_been_removed(shop, rule):
+    shop.write(FILE, BILLING + "ours = 1\n")
+    shop.commit()
+    shop.git("switch", "-q", "main")
+    shop.write(FILE, BILLING + "theirs = 1\n")
+    shop.commit()
+    with pytest.raises(AssertionError):
+        shop.git("cherry-pick", "topic")
+    assert shop.git("status", "--short") == f"UU {FILE}"
+    assert check(shop, "--staged") == check(shop) == (0, [])

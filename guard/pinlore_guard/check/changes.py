@@ -35,7 +35,8 @@ def uncommitted_paths(project: Project) -> list[str]:
 def staged_paths(project: Project, head: str | None) -> list[str]:
     if head is None:
         return git.paths(project.root, "ls-files", "-z")
-    return git.paths(project.root, "diff-index", "--cached", *_NAMES, head, "--")
+    # A file in conflict has no staged text yet, which is not its removal.
+    return git.paths(project.root, "diff-index", "--cached", "--diff-filter=u", *_NAMES, head, "--")
 
 
 def paths_between(project: Project, old: str, new: str) -> list[str]:
