@@ -270,3 +270,72 @@ SCRIPT = 'def run(): ...\nif __name__ == "__main__":\n    args = 1\n'
 )
 def test_what_users_of_a_module_or_a_class_rely_on(anchor, before, after, said):
     assert whats(edit(anchor.partition("::")[0], before, after, anchor, protect="signature")) == said
+
+
+JAVA = """\
+public final class Streams {
+  public static void write(Node node, Sink sink) throws IOException {}
+  private static final class Adapter extends Writer {
+    public void write(char[] letters, int start, int count) throws IOException {
+      ‸target.append(buffer, start, start + count);
+      if (target instanceof Flushable) {
+        ((Flushable) target).flush();
+      }
+    }
+    public void write(String text, int start, int count) throws IOException {}
+  }
+}
+"""
+CSHARP = """\
+public class Filters
+{
+    internal Filters(
+        Action<IFilter> add)
+    {
+        ‸_add = Guard.NotNull(add);
+    }
+    /// <param name="wanted">Says whether to keep an order.</param>
+    /// <returns>The same shop.</returns>
+    public Shop Only(Func<Order, bool> wanted)
+    {
+    }
+}
+"""
+CPP = """\
+namespace shop {
+namespace {
+class Pages : public Cursor {
+  void Last() override;
+};
+void Pages::Seek(const Key& key) {
+  ‸if (page_.rows() != nullptr) page_.Seek(key);
+  SkipEmptyPages();
+}
+void Pages::Last() {
+}
+}
+}  // namespace shop
+"""
+
+
+@pytest.mark.parametrize(
+    ("anchor", "code", "level"),
+    [
+        ("Streams.java::Streams", JAVA, "signature"),
+        ("a.cs", CSHARP, "signature"),
+        ("a.cc::shop.Pages.Last", CPP, "signature"),
+        ("a.cc::shop.Pages.Last", CPP, "content"),
+    ],
+    ids=["java", "csharp", "cpp", "cpp-content"],
+)
+def test_no_keystroke_in_another_body_breaks_a_rule(anchor, code, level):
+    above, rest = code.split("‸")
+    line, below = rest.split("\n", 1)
+    for typed in range(len(line)):
+        buffer = f"{above}{line[:typed]}\n{below}"
+        assert typing(anchor.partition("::")[0], above + rest, buffer, anchor, protect=level) == [], buffer
+
+
+def test_a_broken_signature_shows_while_other_code_is_half_typed():
+    buffer = changed("cents):", "cents, note):") + "x = (\n"
+    assert "`Ledger.post` changed" in whats(typing("a.py", CODE, buffer, "a.py::Ledger", protect="signature"))

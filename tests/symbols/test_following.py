@@ -499,3 +499,14 @@ def test_a_saved_placement_is_reused_without_parsing(shop, note, monkeypatch):
     assert placed(shop, note) == (MOVED, "edited")
     monkeypatch.setitem(sys.modules, "pinlore_indexing.sources", None)
     assert placed(shop, note) == (MOVED, "edited")
+
+
+def test_a_function_that_is_inlined_in_its_header(repo):
+    code = "int encode(char *to, int value) {\n  to[0] = value & 0xff;\n  return flush(to, 1);\n}\n"
+    repo.write("coding.h", "int encode(char *to, int value);\n")
+    repo.write("coding.cc", code)
+    repo.commit()
+    note = repo.add("Little-endian on purpose.", "coding.cc::encode")
+    repo.write("coding.h", "inline " + code)
+    repo.write("coding.cc", "int other() { return 0; }\n")
+    assert placed(repo, note)[0] == "coding.h::encode"

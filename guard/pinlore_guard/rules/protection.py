@@ -9,8 +9,9 @@ from pinlore_guard.rules.model import Rule, Rules
 from pinlore_guard.rules.signatures import Difference
 from pinlore_guard.rules.versions import Version, first_difference, line_span
 from pinlore_indexing import globs
+from pinlore_indexing.definitions import Definition
 from pinlore_indexing.fingerprints import Fingerprint, parse_fingerprint
-from pinlore_indexing.symbols import Span, span_of
+from pinlore_indexing.symbols import Outline, Span, span_of
 from pinlore_indexing.tokens import Token, tokens
 from pinlore_memory.model import Anchor, Memory, split_target
 
@@ -95,6 +96,8 @@ class _Guard:
             return []  # It is back where it belongs.
         if self.editing and any(split_target(place)[0] == self.path for place in others):
             return []  # The finding is on its new name.
+        if self._is_being_typed and self._is_untouched():
+            return []
         subject = f"`{self.name or self.path}`"
         if self.after.is_garbled:
             is_quiet = self.editing or self._is_untouched()
@@ -124,6 +127,8 @@ class _Guard:
             what = f"The protected {'code of' if self.name else 'file'} `{self.name or self.path}` changed."
             return [Difference("", what, self._first_change(pinned or self.before))]
         found = self._signature_changes(pinned)
+        if self._is_being_typed:
+            return [each for each in found if self._lost_heading(pinned or self.before, each.member)]
         return found if self.editing or is_first else [each for each in found if self._is_new(each.member)]
 
     def _signature_changes(self, pinned: Version | None) -> list[Difference]:
@@ -175,15 +180,30 @@ class _Guard:
         now = signatures.state(self.after, member)
         return all(signatures.state(version, member) != now for version in (self.before, self._committed))
 
+    @property
+    def _is_being_typed(self) -> bool:
+        """An open parenthesis can hand every later member to another class, so the tree says little."""
+        old, new = self.before.outline, self.after.outline
+        return bool(self.editing and new and new.has_errors and old and not old.has_errors)
+
+    def _lost_heading(self, old: Version, member: str) -> bool:
+        name = ".".join(filter(None, (old.name, member)))
+        symbol = old.outline and old.outline.find(name)
+        if not (old.outline and self.after.outline and symbol):
+            return False
+        source = self.after.outline.source
+        return any(_heading_text(old.outline, each) not in source for each in symbol.definitions)
+
     def _is_untouched(self) -> bool:
         """Whether the protected lines stand as they were, whatever a syntax error near them does."""
         symbol, old, new = self.before.symbol, self.before.outline, self.after.outline
-        if not (symbol and old and new) or (self.after.symbol and not self.after.is_garbled):
+        is_trusted = self.after.symbol and not (self.after.is_garbled or self._is_being_typed)
+        if not (symbol and old and new) or is_trusted:
             return False
         if self.level != "content" and symbol.kind in ("function", "method") and symbol.main.bodies:
-            heading = old.source[symbol.main.extent[0].start_byte : symbol.main.bodies[0].start_byte]
-            return heading.rstrip() in new.source
-        return symbol.text.rstrip().encode() in new.source
+            return _heading_text(old, symbol.main) in new.source
+        lines = (old.lines[span.start_line : span.end_line + 1] for span in symbol.spans)
+        return all(b"\n".join(each).rstrip() in new.source for each in lines)
 
     def _is_at(self, place: str) -> bool | None:
         """Whether there is code at a place after the changes; None if they leave its file alone."""
@@ -215,6 +235,11 @@ class _Guard:
         pairs = zip([*_tokens(old), None], _tokens(self.after), strict=False)
         changed = next((new for was, new in pairs if was is None or was.text != new.text), None)
         return line_span(self.after.outline.lines, span_of(changed.node).start_line) if changed else None
+
+
+def _heading_text(outline: Outline, definition: Definition) -> bytes:
+    end = definition.bodies[0].start_byte if definition.bodies else definition.extent[-1].end_byte
+    return outline.source[definition.extent[0].start_byte : end].rstrip()
 
 
 def _tokens(version: Version) -> list[Token]:

@@ -191,12 +191,22 @@ def _outlines(texts: Texts, parse: Callable[[str, str], Outline | None]) -> dict
 
 
 def _only_in(these: Mapping[str, Outline], those: Mapping[str, Outline]) -> Iterable[Unit]:
-    """A name that is a mere variable on the other side, as in `old = new`, does not count as being there."""
+    """What is a mere variable on the other side, as in `old = new`, or a prototype, is not there."""
     for path, parsed in these.items():
         other = those.get(path)
         for symbol in parsed.symbols:
             twin = other and other.find(symbol.name)
-            if not twin or (family(twin) == "variable" != family(symbol)):
+            is_prototype = (
+                twin
+                and parsed.language.name in ("c", "cpp")
+                and family(twin) == "callable"
+                and not twin.main.bodies
+            )
+            if (
+                not twin
+                or (family(twin) == "variable" != family(symbol))
+                or (is_prototype and symbol.main.bodies)
+            ):
                 yield Unit(path, parsed, symbol)
 
 
