@@ -34,7 +34,7 @@ class FailedChange(NamedTuple):
     """The symbols and files that it touched and that exist today."""
     commit: str | None = None
     notes: tuple[str, ...] = ()
-    """What had to be left out, for the user."""
+    """What the user should know, such as what had to be left out."""
 
 
 class _File(NamedTuple):
@@ -63,7 +63,11 @@ def from_commit(project: Project, revision: str, *, reverse: bool = False) -> Fa
         _File(patch.new_path or "", patch.hunks, *(text_of(blobs.get(name, b"")) for name in pair))
         for patch, pair in zip(patches, names, strict=True)
     ]
-    return _kept(project, files, date or dates.today())._replace(commit=new)
+    kept = _kept(project, files, date or dates.today())._replace(commit=new)
+    if not (reverse or dots) and (undone := _reverted_by(project, new)):
+        note = f"This commit reverts {undone}. If that is the change that failed, give it instead."
+        return kept._replace(notes=(*kept.notes, note))
+    return kept
 
 
 def from_diff(project: Project, text: str) -> FailedChange:
@@ -92,6 +96,12 @@ def _parent(project: Project, commit: str) -> str:
     if parent := git.output(project.root, "rev-parse", "--verify", "--quiet", f"{commit}^"):
         return parent
     raise Refusal(f"{commit[:12]} has no parent here. Deepen a shallow clone, or use --from-diff.")
+
+
+def _reverted_by(project: Project, commit: str) -> str | None:
+    message = git.output(project.root, "show", "-s", "--no-show-signature", "--format=%b", commit, "--")
+    found = re.search(r"This reverts commit ([0-9a-f]{12})", message or "")
+    return found[1] if found else None
 
 
 def _decoded(diff: bytes) -> str:
@@ -137,7 +147,7 @@ def _kept(project: Project, files: list[_File], date: str) -> FailedChange:
     parts = [part for part in parts if (not part.has_code, _rank(part.path)) == best]
     if not parts:
         raise Refusal("That change edits no text file of this project. Record the pitfall without it.")
-    notes = []
+    notes = [] if parts[0].has_code else ["The change is only to comments or layout, which never count."]
     if secret := [part for part in parts if find_secret(part.text)]:
         parts = [part for part in parts if part not in secret]
         notes.append(f"Part of the change to {secret[0].path} seems to hold a secret, and was left out.")

@@ -215,6 +215,20 @@ def test_the_command_records_it_and_the_editor_and_the_check_say_when_and_why(re
         assert "charged cards twice" in said
 
 
+def test_giving_the_revert_for_the_change_is_pointed_out(repo, failed):
+    change = failed(POST, RETRY)
+    assert change.notes == ()
+    assert f"reverts {change.commit[:12]}" in repo.cli("add", "Charged twice", "--from-commit", "HEAD").err
+
+
+def test_a_change_deep_inside_a_comment_is_pointed_out(repo):
+    comment = "/**\n" + " * More.\n" * 5 + " * pay(a)\n" + " * More.\n" * 5 + " */\nfunction pay() {}\n"
+    repo.write("a.js", comment)
+    repo.commit()
+    repo.write("a.js", comment.replace("pay(a)", "charge(a, b)"))
+    assert "only to comments" in failed_changes.from_commit(repo.project, repo.commit()).notes[0]
+
+
 def test_a_revert_and_a_range_name_the_same_change(repo, failed):
     change = failed(POST, RETRY)
     assert failed_changes.from_commit(repo.project, "HEAD", reverse=True).diff == change.diff

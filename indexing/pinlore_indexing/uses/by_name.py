@@ -28,6 +28,14 @@ _DECLARING = node_types(
     "foreach_statement for_expression assignment for_numeric_clause"
 )
 _DECLARED_FIELDS = ("name", "declarator", "pattern", "left")
+_EVERYDAY = node_types(
+    "add append apply begin call clear clone close contains count create delete each empty end equals error "
+    "filter find first flush format get hashcode insert isempty iter join keys last len length lock map "
+    "match new next open parse pop push put read remove replace reset run send set size sort split start "
+    "string to_s to_string tostring unlock update value values wait write"
+)
+"""Methods of the standard libraries. The project's only one of such a name is not the only one."""
+_LUA_LIBRARIES = ("coroutine", "debug", "io", "math", "os", "string", "table", "vim", "api", "fn", "uv")
 
 
 def is_name(node: Node) -> bool:
@@ -48,6 +56,11 @@ def used(index: SymbolIndex | None, file: File, node: Node) -> str | None:
     is_path = bool(node.prev_sibling and node.prev_sibling.type == "::")
     candidates = [each for each in _namesakes(index, file, name) if _fits(each, qualifier, language, is_path)]
     named = [each for each in candidates if qualifier and qualifier in _homes(each)]
+    if not named and qualifier and qualifier not in _OWN:
+        if _is_library(file, qualifier):
+            return None
+        if name.lower() in _EVERYDAY:
+            return member_of_namesake(index, file, qualifier, name)
     return _only(named or candidates)
 
 
@@ -85,6 +98,15 @@ def _namesakes(index: SymbolIndex | None, file: File, name: str) -> list[Indexed
     ]
     # A constructor goes by the name of its class, and `new Cart()` is a use of the class.
     return [each for each in found if not each.local and not f".{each.name}".endswith(f".{name}.{name}")]
+
+
+def _is_library(file: File, qualifier: str) -> bool:
+    """Whether it names a package, whose functions are nobody's methods."""
+    if file.outline.language.name == "lua":
+        return qualifier in _LUA_LIBRARIES
+    imports = (text(each) for each in file.root.named_children if each.type == "import_declaration")
+    package = rf'["/]{re.escape(qualifier)}"|\b{re.escape(qualifier)} +"'
+    return file.outline.language.name == "go" and any(re.search(package, each) for each in imports)
 
 
 def _only(candidates: list[IndexedSymbol]) -> str | None:

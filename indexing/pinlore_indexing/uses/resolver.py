@@ -20,6 +20,8 @@ _SCOPED: dict[str, Callable[[Files], Scopes]] = {
     "typescript": Ecmascript,
     "tsx": Ecmascript,
 }
+_PRIVATE_TO_A_FILE = ("java", "kotlin", "php", "lua")
+"""Where what is private cannot be used from any other file."""
 _MOST_PREPARED = 60
 
 
@@ -51,6 +53,7 @@ class Resolver:
             used = _through_scopes(scopes(files), file, node)
         else:
             used = None if defined else by_name.used(files.index, file, node)
+            used = None if used and _is_out_of_reach(files, file, used) else used
         found = [each for each in (defined and f"{path}::{defined}", used) if each]
         found += by_name.other_halves(files.index, file, found[0]) if found else []
         targets = tuple(dict.fromkeys(found))
@@ -74,6 +77,15 @@ def _name_at(file: File, line: int, column: int) -> Node | None:
         if node and node.parent and file.defined_by(node.parent):  # Such as `operator==`.
             return node.parent
     return None
+
+
+def _is_out_of_reach(files: Files, file: File, target: str) -> bool:
+    path, _, name = target.partition("::")
+    if path == file.path or file.outline.language.name not in _PRIVATE_TO_A_FILE:
+        return False
+    home = files.get(path)
+    symbol = home and home.outline.find(name)
+    return bool(symbol and not symbol.public)
 
 
 def _through_scopes(scopes: Scopes, file: File, node: Node) -> str | None:
