@@ -71,8 +71,8 @@ ALIASES = {
 _DATES = ("failed_on", "confirmed", "created", "updated", "expires", "review_on", "rejected")
 _NAME_LISTS = ("forbid_call", "forbid_import", "require_env")
 """Their entries never hold a comma, so `--forbid-import os,sys` is two."""
-_COMMA_LISTS = ("anchors", *_NAME_LISTS, "applies_to", *model.RELATIONS)
-_LISTS = (*_COMMA_LISTS, "forbid_command", "for_command", "evidence")
+COMMA_LISTS = ("anchors", *_NAME_LISTS, "applies_to", *model.RELATIONS)
+_LISTS = (*COMMA_LISTS, "forbid_command", "for_command", "evidence")
 _LEVELS = {"low": 0.25, "medium": 0.5, "high": 0.9}
 _LONGEST_LIST = 500
 _PLAIN_MARKS = str.maketrans("‘’“”–—", "''\"\"--")
@@ -138,7 +138,7 @@ def _list(key: str, value: object) -> tuple[Any, ...]:
         if key in _NAME_LISTS:
             items = [name for item in items for name in split_list(item)]
     else:
-        items = split_list(str(value)) if key in _COMMA_LISTS else [str(value)]
+        items = split_list(str(value)) if key in COMMA_LISTS else [str(value)]
     items = list(dict.fromkeys(item.strip() for item in items if item.strip()))
     if len(items) > _LONGEST_LIST:
         raise ValueError(f"`{key}` has more than {_LONGEST_LIST} entries. Use a glob, or several memories.")

@@ -25,8 +25,8 @@ class Entry(NamedTuple):
     line: int
     lines: list[str]
 
-    def value(self) -> Value:
-        """Raises `Damage`."""
+    def value(self, *, is_list: bool = False) -> Value:
+        """Raises `Damage`. Where a list is expected, each line below the key is an item, dash or no dash."""
         head, rest = self.lines[0].partition(":")[2].strip(), self.lines[1:]
         if head[:1] in ("|", ">") and not _without_comment(head)[1:].strip("+-123456789"):
             return _block(head, rest)
@@ -34,6 +34,8 @@ class Entry(NamedTuple):
         try:
             if not _without_comment(head) and rest and _is_item(rest[0]):
                 return _items(rest)
+            if is_list and not _without_comment(head) and rest and not rest[0].startswith("["):
+                return [_scalar(item) for line in rest for item in split_list(line.removeprefix("-"))]
             parts = [head, *rest]
             if not head.startswith(("'", '"')):
                 parts = [_without_comment(part) for part in parts]
@@ -138,7 +140,7 @@ def _key(line: str, number: int) -> str:
 
 
 def _is_item(line: str) -> bool:
-    return line == "-" or line.startswith(("- ", "-\t"))
+    return line == "-" or line.startswith(("- ", "-\t", "* "))
 
 
 def _items(lines: list[str]) -> Value:

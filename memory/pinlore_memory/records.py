@@ -17,6 +17,7 @@ _DECISIVE = (
     "id", "status", "anchors", "protect", "forbid_call", "forbid_import", "forbid_pattern", "forbid_command",
     "require_env", "for_command", "enforce", "expires", "sensitivity", "branch", "applies_to",
 )  # fmt: skip
+_NEVER_PROSE = ("anchors", "protect", "enforce", "sensitivity", *(key for key in _DECISIVE if "_" in key))
 _ALWAYS_WRITTEN = ("id", "kind", "status", "confidence")
 
 
@@ -48,6 +49,8 @@ def parse(text: str, file: str, layer: str = "project") -> Record:
     try:
         document = front_matter.split(text.removeprefix("\ufeff"))
         _check_format(document.entries)
+        if not document.entries:
+            _refuse_stray_keys(document)
     except Damage as damage:
         return Record(None, [Problem(file, damage.line, str(damage), fatal=True)])
     values, lines, problems = _values(document.entries, file)
@@ -135,6 +138,21 @@ def _check_format(entries: list[Entry]) -> None:
             raise Damage(entry.line, f"{message} Upgrade Pinlore.")
 
 
+def _refuse_stray_keys(document: front_matter.Document) -> None:
+    """Read as text, a rule whose front matter is slightly off would silently guard nothing."""
+    lines = enumerate(document.body.lower().split("\n", 30)[:30], document.body_line)
+    keys = {
+        line.replace("=", ":").partition(":")[0].rstrip(): n for n, line in lines if {":", "="} & set(line)
+    }
+    known = {key: number for key, number in keys.items() if key in fields.KEYS}
+    if len(known) > 1 and not known.keys().isdisjoint(_NEVER_PROSE):
+        raise Damage(
+            min(known.values()),
+            "These keys are not in front matter. Put them as `key: value` at the very top of the file, with "
+            "a line of `---` above and below.",
+        )
+
+
 def _values(entries: list[Entry], file: str) -> tuple[dict[str, Any], dict[str, int], list[Problem]]:
     values: dict[str, Any] = {}
     lines: dict[str, int] = {}
@@ -150,7 +168,8 @@ def _values(entries: list[Entry], file: str) -> tuple[dict[str, Any], dict[str, 
         elif key != "format":
             lines[key] = entry.line
             try:
-                values[key] = entry.value() if key == "baselines" else fields.convert(key, entry.value())
+                value = entry.value(is_list=key in fields.COMMA_LISTS)
+                values[key] = value if key == "baselines" else fields.convert(key, value)
             except (Damage, ValueError) as error:
                 problems.append(Problem(file, entry.line, str(error), fatal=key in _DECISIVE))
     return values, lines, problems

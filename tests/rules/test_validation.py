@@ -63,3 +63,10 @@ def test_doctor_names_the_rules_that_guard_nothing(shop):
     details = " ".join(each.detail for each in health(shop.store()))
     assert "is gone" in details
     assert "does not match" in details
+
+
+def test_a_typed_anchor_in_a_short_spelling_is_given_its_full_one(shop):
+    shop.write(
+        ".pinlore/memories/a.md", "---\nanchors: shop/billing.py::total()\nprotect: content\n---\nKeep.\n"
+    )
+    assert "write it as `shop/billing.py::Cart.total`" in health(shop.store())[0].detail

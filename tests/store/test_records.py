@@ -218,3 +218,31 @@ def test_any_header_gives_a_memory_or_a_fatal_problem(header):
 def test_a_span_counts_from_today():
     assert dates.days_since(dates.parse_span("2w")) == -14
     assert dates.days_since(dates.parse_span("3d", -1)) == 3
+
+
+@pytest.mark.parametrize("mark", ["* ", "  * ", "  -", "  "])
+def test_a_list_may_be_marked_as_in_markdown_or_not_at_all(mark):
+    typed = CLEAN.replace(ANCHORS, f"anchors:\n{mark}shop/billing.py::charge\n{mark}*.sql")
+    assert parse(typed) == parse(CLEAN)
+
+
+@pytest.mark.parametrize(
+    ("typed", "line"),
+    [
+        ("# Billing\n\n" + CLEAN, 4),
+        (f"```markdown\n{CLEAN}```\n", 3),
+        (CLEAN.removeprefix("---\n"), 1),
+        (CLEAN.replace("---", "----"), 2),
+        ('+++\nanchors = "a.py"\nprotect = "content"\n+++\nFrozen.\n', 2),
+    ],
+    ids=["title", "fence", "unopened", "rule", "toml"],
+)
+def test_a_rule_with_its_front_matter_astray_is_not_taken_for_a_note(typed, line):
+    memory, (problem,) = parse(typed)
+    assert (memory, problem.line, problem.fatal) == (None, line, True)
+    assert "not in front matter" in problem.message
+
+
+def test_prose_may_look_like_keys():
+    text = "Status: done\nSource: Ada\n\nWe protect: nothing."
+    assert parse(text).memory.text == text

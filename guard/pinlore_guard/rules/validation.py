@@ -14,7 +14,8 @@ from pinlore_indexing.errors import Refusal
 from pinlore_indexing.languages import LANGUAGES, language_of
 from pinlore_indexing.sources import Sources
 from pinlore_indexing.workspace import Workspace, is_excluded
-from pinlore_memory.model import Health, Memory
+from pinlore_memory import anchors
+from pinlore_memory.model import Anchor, Health, Memory
 from pinlore_memory.project import Project
 from pinlore_memory.store import Store
 
@@ -67,11 +68,22 @@ def idle_rules(store: Store) -> list[tuple[Memory, str]]:
     placements = follow(store, own, far=True)
     found = []
     for memory in own:
-        lost = [a.target for a in memory.anchors if a in placements and not placements[a].resolved]
-        reasons = [f"`{target}` is gone, so it guards nothing there." for target in lost]
+        lost = [a for a in memory.anchors if a in placements and not placements[a].resolved]
+        reasons = [_why_lost(store.project, anchor) for anchor in lost]
         found += [(memory, reason) for reason in reasons * (not memory.failed_change)]
         found += [(memory, reason) for reason in problems(store.project, memory)]
     return found
+
+
+def _why_lost(project: Project, anchor: Anchor) -> str:
+    """A record takes only an anchor's full spelling, unlike `pinlore add`."""
+    try:
+        if not anchor.fingerprint:
+            (meant,) = anchors.pin(project, [anchor.target])
+            return f"`{anchor.target}` guards nothing. In a record, write it as `{meant.target}`."
+    except Refusal:
+        pass
+    return f"`{anchor.target}` is gone, so it guards nothing there."
 
 
 def health(store: Store) -> list[Health]:
