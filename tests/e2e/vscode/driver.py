@@ -51,9 +51,20 @@ class Editor:
         self.page.reload()
 
     def run(self, command):
-        self.page.keyboard.press("F1")
-        self.type(f">{command}")
-        self.pick(command)
+        self._quick_open(f">{command}", command)
+
+    def _quick_open(self, text, label):
+        """Until it is picked, since the box closes when an editor that is still opening takes the focus."""
+
+        def picked():
+            self.page.keyboard.press("F1")
+            with contextlib.suppress(PlaywrightTimeout):
+                self.page.locator(".quick-input-box input").fill(text, timeout=5000)
+                self.choices.filter(has_text=label).first.click(timeout=10_000)
+                return True
+            return False
+
+        eventually(picked)
 
     def type(self, text):
         self.page.locator(".quick-input-box input").fill(text)
@@ -67,11 +78,19 @@ class Editor:
         self.page.keyboard.press("Enter")
 
     def go(self, file, line, column):
-        self.page.keyboard.press("Escape")
-        self.page.keyboard.press("Control+P")
-        self.type(f"{file}:{line}:{column}")
-        self.pick(Path(file).name)
-        expect(self.status_bar).to_contain_text(f"Ln {line}, Col {column}")
+        """Again if need be: a list that is slow to redraw can open the file that it showed before."""
+
+        def arrived():
+            self.page.keyboard.press("Escape")
+            self._quick_open(f"{file}:{line}:{column}", Path(file).name)
+            with contextlib.suppress(AssertionError):
+                expect(tab).to_contain_text(Path(file).name, timeout=5000)
+                expect(self.status_bar).to_contain_text(f"Ln {line}, Col {column}", timeout=5000)
+                return True
+            return False
+
+        tab = self.page.locator(".editor-group-container.active .tab.active")
+        eventually(arrived)
 
     def hover(self, *texts):
         """Open the hover at the cursor, again and again until every server has had its say."""
