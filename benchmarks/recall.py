@@ -1,17 +1,20 @@
-"""Recall quality: real changelog entries as memories, asked for in other words.
+"""Recall quality: real changelog entries as memories, and a small shop's, asked for in other words.
 
-The queries are model-written and model-labelled. Ranking was tuned on three projects, and the
-other two are held out.
+python -m benchmarks.recall [granite] [minilm] [keywords]
+
+The queries are model-written and model-labelled. The model and the ranking were chosen with all but the
+held-out project in view.
 """
 
 import hashlib
 import json
 import sys
-from collections import Counter
+from collections import defaultdict
 from pathlib import Path
 
 from benchmarks.changelog import entries
 from benchmarks.support import release, report, workspace
+from pinlore_indexing import disk
 from pinlore_memory.recall.meaning import Searcher
 from pinlore_memory.recall.search import Meaning, recall
 from pinlore_memory.store import Store
@@ -22,14 +25,15 @@ CHANGELOGS = {
     "click": ("8.1.7", "CHANGES.rst"),
     "httpx": ("0.27.2", "CHANGELOG.md"),
     "urllib3": ("2.2.3", "CHANGES.rst"),
+    "marshmallow": ("3.23.1", "CHANGELOG.rst"),
 }
-HELD_OUT = ("httpx", "urllib3")
+HELD_OUT = "marshmallow"
 HTTP = {"werkzeug", "httpx", "urllib3"}
 """A long prompt about one of these is not foreign to another."""
-CASES = [
-    json.loads(line)
-    for line in (Path(__file__).parent / "cases/recall.jsonl").read_text("utf-8").splitlines()
-]
+CASES, SMALL = (
+    [json.loads(line) for line in (Path(__file__).parent / "cases" / name).read_text("utf-8").splitlines()]
+    for name in ("recall.jsonl", "recall-small.jsonl")
+)
 
 
 def key(text: str) -> str:
@@ -52,26 +56,43 @@ def outcomes(store: Store, package: str, meaning: Meaning | None) -> list[tuple[
     return found
 
 
-def main() -> None:
-    asked: Counter[tuple[str, str, str]] = Counter()
-    right: Counter[tuple[str, str, str]] = Counter()
-    for package, (version, file) in CHANGELOGS.items():
+def small_outcomes(store: Store, meaning: Meaning | None) -> list[tuple[str, bool]]:
+    found = []
+    for case in SMALL:
+        texts = [memory.text for memory in recall(store, case["prompt"], 5, meaning=meaning).memories]
+        if "memory" in case:
+            found.append(("Recall@5", case["memory"] in texts))
+        else:
+            found.append(("silent on unrelated prompts", not texts))
+    return found
+
+
+def measure(model: str) -> bool:
+    results: dict[tuple[str, str], list[bool]] = defaultdict(list)
+    for package in (*CHANGELOGS, None):
         with workspace() as space:
-            space.add_all({"text": text} for text in entries(release(package, version, "sdist") / file))
+            if package:
+                version, file = CHANGELOGS[package]
+                texts = entries(release(package, version, "sdist") / file)
+            else:
+                texts = [case["memory"] for case in SMALL if "memory" in case]
+            space.add_all({"text": text} for text in texts)
+            if meaning := None if model == "keywords" else Searcher():
+                disk.write_atomically(f"{space.base}/home/config.toml", f"[model]\nname = '{model}'".encode())
             store = Store.open(str(space.root))
-            for mode, meaning in (("with the model", Searcher()), ("keywords only", None)):
-                for measure, holds in outcomes(store, package, meaning):
-                    row = (mode, "held out" if package in HELD_OUT else "tuned on", measure)
-                    asked[row] += 1
-                    right[row] += holds
+            group = "held out" if package == HELD_OUT else "five projects" if package else "small store"
+            for name, holds in (
+                outcomes(store, package, meaning) if package else small_outcomes(store, meaning)
+            ):
+                results[group, name].append(holds)
     met = []
-    for row in sorted(asked, reverse=True):
-        mode, split, measure = row
-        least = 0.70 if measure.startswith("silent") else 0.65 if mode == "with the model" else None
-        name = f"{mode}, {split}: {measure} ({right[row]}/{asked[row]})"
-        met.append(report(name, right[row] / asked[row], "", least=least))
-    sys.exit(not all(met))
+    for (group, name), each in sorted(results.items()):
+        least = 0.70 if name.startswith("silent") else 0.75 if model == "granite" else None
+        title = f"{model}, {group}: {name} ({sum(each)}/{len(each)})"
+        met.append(report(title, sum(each) / len(each), "", least=least))
+    return all(met)
 
 
 if __name__ == "__main__":
-    main()
+    measured = [measure(model) for model in sys.argv[1:] or ("granite", "minilm", "keywords")]
+    sys.exit(0 if all(measured) else 1)

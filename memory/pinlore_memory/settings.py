@@ -30,6 +30,7 @@ class Settings(NamedTuple):
 
     model_enabled: bool = True
     model_download: bool = True
+    model_name: str = "auto"
     model_folder: str = ""
     model_pooling: str = "mean"
     model_query_prefix: str = ""
@@ -63,6 +64,7 @@ class Settings(NamedTuple):
 _CHOICES = {
     "gate_profile": ("standard", "strict"),
     "mcp_mode": ("read-write", "read-only", "write-only"),
+    "model_name": ("auto", "granite", "minilm"),
     "model_pooling": ("mean", "cls"),
 }
 # A project may add to these lists, lower these limits, and choose these where the user has not.

@@ -1,6 +1,7 @@
 import pytest
 
-from pinlore_indexing.embedder import Embedder, Model
+from pinlore_indexing.embedder import Embedder
+from pinlore_indexing.models import Model
 
 
 @pytest.fixture(scope="session")

@@ -90,9 +90,10 @@ def test_a_partial_match_comes_only_to_somebody_who_asked(repo):
 
 
 def test_a_doubtful_match_among_a_few_comes_only_to_somebody_who_asked(with_model):
-    teardown = "Teardown callbacks run even when the view raised, so they must not assume a response exists."
-    store, query = fill(with_model, [teardown, MONEY]), "cleanup hook crashed after an exception"
-    assert (texts(store, query, Searcher()), texts(store, query, Searcher(), eager=True)) == ([], [teardown])
+    with_model.configure("[model]\nname = 'minilm'\n")
+    numbers = "Order numbers are not sequential, so that competitors cannot estimate sales."
+    store, query = fill(with_model, [numbers, PARSER]), "use an auto-increment id on the receipt"
+    assert (texts(store, query, Searcher()), texts(store, query, Searcher(), eager=True)) == ([], [numbers])
 
 
 def test_common_words_still_find_their_memories(repo):
@@ -206,5 +207,5 @@ def test_the_command(with_model):
     everything = with_model.cli("recall", "floats", "--status", "all", "--keywords").out
     assert "[archived]" in everything
     assert "\x1b" not in everything
-    assert with_model.cli("recall", "centre a div", "--json").json == []
+    assert with_model.cli("recall", "add a dark theme", "--json").json == []
     assert with_model.cli("recall", "x", "--status", "new").status == 2

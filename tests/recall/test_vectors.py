@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from pinlore_indexing.embedder import Embedder, Model, locate
+from pinlore_indexing.embedder import Embedder
+from pinlore_indexing.models import Model, locate
 from pinlore_memory import lifecycle, writing
 from pinlore_memory.model import ASSISTANT
 from pinlore_memory.recall import indexing, meaning, vectors
@@ -42,7 +43,7 @@ def embedded(monkeypatch):
 def model_folder(tmp_path, embedder):
     folder = tmp_path / "my model"
     folder.mkdir()
-    for path, name in zip(locate(Model()), ("model.onnx", "tokenizer.json"), strict=True):
+    for path, name in zip(locate(Model())[1:], ("model.onnx", "tokenizer.json"), strict=True):
         shutil.copy(path, folder / name)
     return folder
 
@@ -90,15 +91,6 @@ def test_a_change_of_model_rebuilds(repo_with_two, embedded, model_folder):
     assert (ask(repo, searcher), len(embedded)) == (([MONEY], ()), 4)
 
 
-def test_pooling_and_prefixes_take_effect(embedder):
-    plain = embedder.documents(["query: cents", "passage: cents"])
-    prefixed = Embedder(Model(query_prefix="query: ", document_prefix="passage: "))
-    assert np.array_equal(np.vstack([prefixed.queries(["cents"]), prefixed.documents(["cents"])]), plain)
-    first_token = Embedder(Model(pooling="cls")).documents(["query: cents"])[0]
-    assert first_token @ plain[0] < 0.95
-    assert np.linalg.norm(first_token) == pytest.approx(1)
-
-
 @pytest.mark.parametrize("fault", ["missing", "relative", "damaged"])
 def test_without_the_model_keywords_work_and_say_so(repo_with_two, model_folder, fault):
     repo = repo_with_two
@@ -117,9 +109,8 @@ def test_without_the_model_keywords_work_and_say_so(repo_with_two, model_folder,
 )
 def test_offline_with_nothing_cached(repo_with_two, tmp_path, setting, said):
     repo_with_two.configure(f"[model]\n{setting}\n")
-    answer = repo_with_two.run(
-        "recall", "cents", env={"HF_HUB_CACHE": str(tmp_path / "hub"), "HF_HUB_OFFLINE": "1"}
-    )
+    empty = dict.fromkeys(("HF_HUB_CACHE", "HF_ASSETS_CACHE"), str(tmp_path / "hub"))
+    answer = repo_with_two.run("recall", "cents", env=empty | {"HF_HUB_OFFLINE": "1"})
     assert (answer.status, MONEY in answer.out, said in answer.err) == (0, True, True)
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pinlore_indexing.embedder import Model, locate
+from pinlore_indexing.models import Model, locate
 from tests.support import BILLING, Repo, files_holding, need_tool
 from tests.whole.support import BREACH, CHARGE, FILE, WITH_MODEL, Host, running
 
@@ -82,11 +82,10 @@ def assert_enforced(repo, verdict):
 
 
 def change_one(shop, doors, old):
-    assert doors.mcp.recall("may I publish it?")[0] == PUBLISH
+    assert doors.mcp.recall("may I publish it?") == [PUBLISH]
     new = "Never run `yarn publish`."
     shop.cli("add", new, "--forbid-command", "yarn publish", "--enforce", "block", "--supersedes", old)
-    recalled = doors.mcp.recall("may I publish it?")
-    assert (recalled[0], PUBLISH in recalled) == (new, False)
+    assert doors.mcp.recall("may I publish it?") == [new]
     assert "npm publish" not in Host(shop).start()
     assert (doors.host.verdict("npm publish"), doors.host.verdict("yarn publish")) == ("pass", "deny")
 

@@ -7,8 +7,9 @@ import zlib
 from typing import NamedTuple
 
 from pinlore_indexing import database
-from pinlore_indexing.embedder import DEFAULT_MODEL, Embedder, Model, ModelUnavailable
+from pinlore_indexing.embedder import Embedder
 from pinlore_indexing.errors import PinloreError
+from pinlore_indexing.models import Model, ModelUnavailable
 from pinlore_memory import org
 from pinlore_memory.catalog import Catalog
 from pinlore_memory.model import Health, Scope
@@ -52,7 +53,11 @@ def shelves(store: Store) -> list[Shelf]:
 def model_of(project: Project) -> Model:
     chosen = project.settings
     return Model(
-        chosen.model_folder, chosen.model_pooling, chosen.model_query_prefix, chosen.model_document_prefix
+        chosen.model_folder,
+        chosen.model_pooling,
+        chosen.model_query_prefix,
+        chosen.model_document_prefix,
+        chosen.model_name,
     )
 
 
@@ -163,11 +168,11 @@ def health(store: Store) -> list[Health]:
             )
         ]
     try:
-        Embedder(model_of(store.project))
+        title = Embedder(model_of(store.project)).title
     except ModelUnavailable as error:
         return [Health(name, "warning", KEYWORDS_ONLY, str(error))]
     rows = sum(VectorTable(shelf.folder).state().rows for shelf in _embedded_here(store))
-    found = [Health(name, "ok", f"{store.project.settings.model_folder or DEFAULT_MODEL}, {rows:,} embedded")]
+    found = [Health(name, "ok", f"{title}, {rows:,} embedded")]
     if is_due(store):
         found.append(
             Health("Vectors", "note", "Some memories are not embedded yet.", "Run `pinlore reindex`.")

@@ -8,7 +8,8 @@ import time
 from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
-from pinlore_indexing.embedder import Embedder, Model, ModelUnavailable
+from pinlore_indexing.embedder import Embedder
+from pinlore_indexing.models import Model, ModelUnavailable
 from pinlore_memory.catalog import stamp_of
 from pinlore_memory.model import Scope
 from pinlore_memory.project import Project
@@ -160,7 +161,7 @@ class Searcher:
 
 
 def _applies(project: Project, query: str) -> bool:
-    """The default model reads Latin script only: to it, any two Chinese texts look alike."""
+    """The built-in models read Latin script only: to them, any two Chinese texts look alike."""
     letters = [character for character in query if character.isalpha()]
     foreign = sum(letter > "\u024f" for letter in letters)
     is_readable = bool(project.settings.model_folder) or 4 * foreign <= len(letters)

@@ -25,16 +25,16 @@ class Similar(NamedTuple):
 
 
 def floor(memories: int, words: int, strange_name: bool, *, eager: bool) -> float:
-    """The cosine below which the default model's best match is probably chance.
+    """The cosine below which the best match is probably chance.
 
     Chance does better with more memories to choose from, and with a longer prompt. A short query
     that names something unheard of is most likely about that.
     """
     size = math.log(max(memories, 1))
     base = 0.23 + 0.0135 * size
-    if eager:  # Somebody who searches a handful of memories would rather see a doubtful one.
+    if eager:  # Somebody who asks would rather see a doubtful match, above all among a handful.
         base = min(base, 0.17 + 0.027 * size)
-    length = 0.135 * min(max(words - 12, 0) / 15, 1)
+    length = (0.105 if eager else 0.135) * min(max(words - 12, 0) / 15, 1)
     return base + max(length, 0.06 * strange_name)
 
 

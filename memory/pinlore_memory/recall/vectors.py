@@ -15,7 +15,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pinlore_indexing import disk
-from pinlore_indexing.embedder import ModelUnavailable
+from pinlore_indexing.models import ModelUnavailable
 
 if TYPE_CHECKING:
     from pinlore_indexing.embedder import Embedder, Vectors

@@ -45,13 +45,14 @@ def test_the_extension_in_real_vs_code(repo, tmp_path, home):
     subprocess.run(["make", "--silent", "vsix"], cwd=ROOT, check=True)
     repo.configure("")
     assert repo.cli("reindex").err == ""  # Fetches the model while there is a network.
-    from huggingface_hub.constants import HF_HUB_CACHE
+    from huggingface_hub.constants import HF_ASSETS_CACHE, HF_HUB_CACHE
 
     environment = clean_environment(home, PINLORE) | {
         "CODE_SERVER": str(conda.install("code-server", "4.114")),
         "CHROMIUM": need_tool("chromium"),
         "PACKAGES": os.pathsep.join(map(str, [ROOT / "pinlore.vsix", package_probe(tmp_path / "probe")])),
         "HF_HUB_CACHE": HF_HUB_CACHE,
+        "HF_ASSETS_CACHE": HF_ASSETS_CACHE,
     }
     # VS Code takes PATH from a login shell.
     Path(home, ".profile").write_text(f"PATH={shlex.quote(environment['PATH'])}\n")
