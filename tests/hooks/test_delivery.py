@@ -158,6 +158,28 @@ def test_a_failed_command_brings_its_pitfall(shop, assistant):
     assert "container is down" in assistant.fail("make test", "Error: connect ECONNREFUSED 127.0.0.1:5432")
 
 
+@pytest.mark.parametrize(
+    ("command", "ending", "is_failure"),
+    [
+        ("make test 2>&1 | tail -20", "", True),
+        ("make test || true", "1 failed, 3 passed", True),
+        ("make test 2>&1 | tail -20", "retrying\ntest_error PASSED\n3 passed, 1 xfailed", False),
+        ("git log | head", "", False),
+    ],
+)
+def test_a_pipe_does_not_hide_a_failure(shop, assistant, command, ending, is_failure):
+    shop.add("ECONNREFUSED on port 5432 means that the database container is down", kind="pitfall")
+    output = {"stdout": f"Error: connect ECONNREFUSED 127.0.0.1:5432\n{ending}", "stderr": ""}
+    assert ("container is down" in context_in(assistant.after("Bash", output, command=command))) == is_failure
+    assert [entry["ok"] for entry in shop.project.journal.read() if "ok" in entry] == [not is_failure]
+
+
+def test_a_narrower_memory_says_what_it_narrows(shop, assistant):
+    wide = shop.add("Indent with tabs", kind="convention")
+    shop.add("Indent with spaces here", FILE, kind="convention", narrows=(wide.id,))
+    assert f"| narrows {wide.id}" in assistant.read(FILE)
+
+
 def test_a_note_reaches_its_code_after_a_move(shop, assistant, notes):
     shop.commit()
     shop.git("mv", FILE, "shop/payments.py")

@@ -182,6 +182,13 @@ def test_a_server_is_due_when_a_task_ends_or_goes_idle(repo, monkeypatch):
     assert state.is_due(repo.project)
 
 
+def test_a_run_that_is_cut_to_its_last_lines_teaches_too(repo):
+    run(repo, "pytest tests 2>&1 | tail -20", False, "1 failed")
+    run(repo, "TZ=UTC pytest tests 2>&1 | tail -n 5", True)
+    (lesson,) = learnt(repo)
+    assert "run `TZ=UTC pytest tests` instead" in lesson
+
+
 def test_a_failure_is_visible_and_loses_nothing(repo):
     repo.configure("[model]\nenabled = false\n")
     say(repo, "Never log tokens.")

@@ -147,8 +147,8 @@ def _undone(session: Session, start: int, end: int, source: str) -> Iterator[Pro
 
 
 def _parse(text: str) -> _Command | None:
-    """None for what teaches nothing: looking around, one-off scripts, and pipes, which hide the status."""
-    text = re.sub(r"\s+2>&1\s*$", "", text.strip())
+    """None for what teaches nothing: looking around, one-off scripts, and pipes that hide the outcome."""
+    text = re.sub(r" 2>&1(?: ?\| ?tail(?: -n)?(?: -?\d+)?)?$", "", text.strip()).rstrip()
     if len(text) > _LONGEST_COMMAND or re.search(r"[\n|;`<>]|\$\(| -[ce] ", text):
         return None
     *steps, last = (step.strip() for step in text.split("&&"))

@@ -211,6 +211,7 @@ class Briefing:
             marks.append("DISPUTED; awaiting review")
         if replaced := [id for id in memory.supersedes if id in self._seen]:
             marks.append(f"replaces {', '.join(replaced[:3])}, given earlier")
+        marks += [f"narrows {id}" for id in memory.narrows[:1]]
         return marks + [f"an exception to {id}" for id in memory.exception_to[:1]]
 
     def _how_to_get_more(self) -> str:

@@ -33,6 +33,14 @@ def error_lines(output: str) -> list[str]:
     return list(found)[-_MOST_LINES:]
 
 
+def hides_failure(command: str, output: str) -> bool:
+    """As `pytest 2>&1 | tail` does, whose status is that of `tail`."""
+    if not any(mask in command.replace(" ", "") for mask in ("2>&1|", "|&", "||true")):
+        return False
+    ending = output[-2000:].lower().strip().splitlines()[-3:]
+    return any(_reads_like_an_error(line) and ("passed" not in line or " failed" in line) for line in ending)
+
+
 def excerpt(output: str) -> str:
     """What is worth keeping of a failed command's output."""
     last = [line.strip() for line in output[-2000:].splitlines() if line.strip()][-2:]

@@ -100,6 +100,7 @@ class ToolCall(Handler):
         from pinlore_memory.context.cutting import cut
 
         ok, output = self.event.ok, self.event.text
+        ok = ok and (shows_files or not failures.hides_failure(command, output))
         # Without an exit code the output must tell, unless it is a file's text.
         failed = ok is False or (ok is None and not shows_files and bool(failures.error_lines(output)))
         error = failures.excerpt(output) if failed else ""
