@@ -79,6 +79,8 @@ def add(project: Project, url: str, index: str | None = None) -> Source:
     """Subscribe to a source, or change the index of one that is subscribed."""
     if kind := find_secret(f"{url} {index or ''}"):
         raise Refusal(f"The address holds {kind}. Let a git credential helper or the environment supply it.")
+    if not url.strip() or re.match(r"(?:https?|ssh|git)://(?![^/\s])", url.strip()):
+        raise Refusal("The address names no host. Give the one that `git clone` takes for the repository.")
     if known := find(project, url):
         return _save(known._replace(index_url=index or known.index_url))
     url, base = _location(url), os.path.join(project.home, "org")

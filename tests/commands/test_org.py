@@ -90,6 +90,12 @@ def test_a_recommendation_is_shown_and_never_fetched(repo):
     assert not (repo.home / "org").exists()
 
 
+@pytest.mark.parametrize("address", ["", "https://", "ssh:///standards.git"])
+def test_an_address_without_a_host_never_reaches_git(repo, address, monkeypatch):
+    monkeypatch.setenv("GIT_ALLOW_PROTOCOL", "file")  # So that nothing connects if this test fails.
+    assert "names no host" in repo.cli("org", "add", address).err
+
+
 def test_a_wrong_address_leaves_nothing_behind(repo, tmp_path):
     plain = Repo.create(tmp_path / "plain")
     plain.commit()
