@@ -14,10 +14,11 @@ def exports_of(root: Node, source: bytes) -> dict[str, set[str]] | None:
     """For each local name, the names that importers know it by. None if nothing at all is exported."""
     found: dict[str, set[str]] | None = None
     for statement in root.named_children:
-        is_common_js = source.startswith((b"exports.", b"module.exports"), statement.start_byte)
+        chain = _chain(statement) if source.find(b"exports", *statement.byte_range) >= 0 else []
+        is_common_js = any(text(link).startswith(("exports.", "module.exports")) for link in chain[:-1])
         if is_common_js or statement.type == "export_statement":
             found = found or {}
-            for local, public in _assigned(statement) if is_common_js else _listed(statement):
+            for local, public in _assigned(chain) if is_common_js else _listed(statement):
                 found.setdefault(local, set()).add(public)
     return found
 
@@ -59,15 +60,25 @@ def _listed(statement: Node) -> Iterator[tuple[str, str]]:
                 yield text(name), text(entry.child_by_field_name("alias") or name).strip("'\"")
 
 
-def _assigned(statement: Node) -> Iterator[tuple[str, str]]:
+def _chain(statement: Node) -> list[Node]:
+    """What stands on each side of the `=` signs of `var app = exports = module.exports = {}`."""
+    links, node = [], next(iter(statement.named_children), None)
+    while node and node.type in ("assignment_expression", "variable_declarator"):
+        links.append(node.children[0])
+        node = node.child_by_field_name("right") or node.child_by_field_name("value")
+    return [*links, node] if node and statement.type != "export_statement" else []
+
+
+def _assigned(chain: list[Node]) -> Iterator[tuple[str, str]]:
     """`exports.f = f` and `module.exports = { f }`."""
-    for part in statement.named_children:
-        left, right = part.child_by_field_name("left"), part.child_by_field_name("right")
-        if left and right:
-            name = text(left).rpartition(".")[2]
-            if name != "exports":
-                yield name, name
-            yield from _mentioned(right, _DEFAULT if name == "exports" else name)
+    aliases = [text(link) for link in chain[:-1] if link.type == "identifier" and text(link) != "exports"]
+    for target in map(text, chain[:-1]):
+        if target.startswith(("exports.", "module.exports")):
+            name = target.rpartition(".")[2]
+            public = _DEFAULT if name == "exports" else name
+            yield from [] if name == "exports" else [(name, name)]
+            yield from ((alias, public) for alias in aliases)
+            yield from _mentioned(chain[-1], public)
 
 
 def _mentioned(value: Node, public: str) -> Iterator[tuple[str, str]]:

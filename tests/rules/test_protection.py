@@ -246,6 +246,18 @@ SCRIPT = 'def run(): ...\nif __name__ == "__main__":\n    args = 1\n'
         ("p/__init__.py", "from p.b import f", "from p.c import f, g", ""),
         ("a.ts", "export { f, g as h } from './b'", "export { f } from './c'", "`h` is no longer exported."),
         ("a.ts", "export * from './b'", "export {}", "`* from ./b` is no longer exported."),
+        (
+            "a.js",
+            "var x = 1\nvar app = exports = module.exports = {}",
+            "var app = {}\nmodule.exports = app",
+            "",
+        ),
+        (
+            "a.js",
+            "exports = module.exports = f\nfunction f() {}",
+            "exports.g = 1\nfunction f() {}",
+            "`f` is no longer public.",
+        ),
         ("a.py", SCRIPT, SCRIPT.replace("args", "options"), ""),
         (
             "a.rb::A.f",

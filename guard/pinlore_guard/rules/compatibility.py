@@ -110,7 +110,7 @@ def _why(old: Outline, was: Symbol, a: Definition, new: Outline, now: Symbol, b:
     if a.kind not in ("function", "method"):
         return changed
     if _modifiers(old, a) != _modifiers(new, b):
-        return "its decorators or modifiers changed"
+        return "its decorators, modifiers or type parameters changed"
     promised, given = (
         _type(o, each.node.child_by_field_name("return_type")) for o, each in ((old, a), (new, b))
     )
