@@ -49,6 +49,17 @@ def test_what_was_already_there_is_never_blamed(shop, breach):
     assert stop(shop) == ""
 
 
+def test_what_was_there_is_not_blamed_after_guarded_code_has_moved_out_of_every_rules_sight(shop):
+    moved = shop.read("web/client.ts").replace("limit = 20", "limit = 50")
+    shop.write("web/client.ts", "")
+    shop.write("sdk/orders.ts", moved)
+    watch.begin(shop.store(), "a")
+    assert use(shop, "make tidy", lambda: shop.write("sdk/orders.ts", moved + "// Done.\n")) == ""
+    assert "in the SDK" in use(
+        shop, "make tidy", lambda: shop.replace("sdk/orders.ts", "id: string", "id: Id")
+    )
+
+
 def test_without_a_baseline_nothing_is_blamed(shop, breach):
     breach()
     assert watch.after_tool(shop.store(), "a", [shop.command("make")]) == ""

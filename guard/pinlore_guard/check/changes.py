@@ -25,10 +25,11 @@ def head_of(project: Project) -> str | None:
     return project.repository.head()
 
 
-def uncommitted_paths(project: Project) -> list[str]:
+def uncommitted_paths(project: Project, within: Iterable[str] = (".",)) -> list[str]:
     """The files that may differ from HEAD, new ones included. No rule is about records, so not those."""
     options = ("-z", "--porcelain", "--no-renames", "--untracked-files=all", "--ignore-submodules")
-    entries = git.paths(project.root, "status", *options, "--", ".", f":(exclude){MEMORIES}")
+    limits = [*(f":(literal){path}" for path in within), f":(exclude){MEMORIES}"]
+    entries = git.paths(project.root, "status", *options, "--", *limits)
     return [entry[3:] for entry in entries if not entry.endswith("/")]
 
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import takewhile
 
 from pinlore_guard.check.changes import paths_between, texts_at, texts_on_disk, uncommitted_paths
 from pinlore_guard.findings import Change
@@ -17,6 +18,8 @@ from pinlore_memory.store import Store
 MOST_WATCHED = 2_000
 """The number of uncommitted guarded files that are followed."""
 
+_MOST_NAMED = 200
+"""Beyond this many paths, git is quicker without them."""
 _AS_COMMITTED, _MISSING = "committed", "missing"
 _UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
 
@@ -68,7 +71,7 @@ class Baseline:
         if start["pinned"] and start.items() <= self._start.items():
             return []
         try:
-            uncommitted = self._uncommitted()
+            uncommitted = self._uncommitted(has_head_moved=was != head)
             start["stamp"] = self._stamp(uncommitted)
             if start["stamp"] and start == self._start:
                 return []
@@ -127,23 +130,34 @@ class Baseline:
         versions = {_version(path, texts[path]): "" for path in names}
         return not names or (session.note("files", names) and session.note("seen", versions))
 
-    def _uncommitted(self) -> list[str]:
-        if self._project.repository is None:
-            return list(Workspace(self._project.root).files())
-        return uncommitted_paths(self._project)
-
-    def _pinned_stamp(self) -> str:
-        """Of the guarded files, where every rule names its own. Asking git costs a look at the whole tree."""
+    @cached_property
+    def _places(self) -> list[str]:
+        """The paths and globs that the rules name; none if a rule looks beyond its own."""
         rules = [memory for memory in self._store.rules() if is_about_code(memory)]
         if any(not memory.anchors or memory.failed_change for memory in rules):
-            return ""
+            return []
         anchors = [anchor for memory in rules for anchor in memory.anchors]
-        if any(globs.is_glob(anchor.path) for anchor in anchors):
-            return ""
         placed = [each.resolved for each in self._store.placements(anchors).values() if each.resolved]
-        paths = sorted({*(anchor.path for anchor in anchors), *(split_target(each)[0] for each in placed)})
-        are_files = all(os.path.isfile(os.path.join(self._project.root, path)) for path in paths)
-        return self._stamp(paths) if are_files else ""
+        return sorted({*(anchor.path for anchor in anchors), *(split_target(each)[0] for each in placed)})
+
+    def _uncommitted(self, *, has_head_moved: bool) -> list[str]:
+        """Git looks at the whole tree only if guarded code may have left its place."""
+        project = self._project
+        if project.repository is None:
+            return list(Workspace(project.root).files())
+        named = [path for path in self._places if not globs.is_glob(path)]
+        tops = list(map(_top_of, self._places))
+        are_there = all(os.path.exists(os.path.join(project.root, path)) for path in named)
+        if 0 < len(tops) <= _MOST_NAMED and all(tops) and are_there and not has_head_moved:
+            found = uncommitted_paths(project, tops)
+            if not any(globs.covers(place, path) for place in named for path in found):
+                return found
+        return uncommitted_paths(project)
+
+    def _pinned_stamp(self) -> str:
+        """Of the guarded files, where every rule names its own. It spares asking git at all."""
+        are_files = all(os.path.isfile(os.path.join(self._project.root, path)) for path in self._places)
+        return self._stamp(self._places) if self._places and are_files else ""
 
     def _stamp(self, paths: list[str]) -> str:
         """Changes whenever one of the files does; empty if that cannot be promised."""
@@ -152,6 +166,11 @@ class Baseline:
 
     def _guarded(self, paths: list[str]) -> list[str]:
         return [path for path in paths if self._rules.cover(path)][:MOST_WATCHED]
+
+
+def _top_of(place: str) -> str:
+    """The path, or the folder in which a glob's files are; empty if they can be anywhere."""
+    return "/".join(takewhile(lambda part: not globs.is_glob(part), place.split("/")))
 
 
 def _version(path: str, text: str | None) -> str:

@@ -17,9 +17,9 @@ class Opening(Turn):
             self.journal("start")
             wake_server(self.store.project)
             self.ledger.prune()
+            self._follow_moved_code()
             if not event.is_fresh:  # After a compaction, the assistant's own changes are still to be checked.
                 watch.begin(self.store, event.session)
-            self._follow_moved_code()
 
     def prompt(self) -> None:
         text = self.event.text
@@ -27,8 +27,8 @@ class Opening(Turn):
         if (told := self.ledger.notes.pop("told", None)) and told in text:
             return
         self.journal("prompt", text=text)
+        self._follow_moved_code()  # First, since the baseline takes in where guarded code now is.
         watch.begin(self.store, self.event.session)
-        self._follow_moved_code()
         if briefing := self.briefing():
             briefing.cover_prompt(text, ask_server)
             self.give(briefing)
