@@ -357,3 +357,23 @@ def test_a_file_in_conflict_has_not_been_removed(shop, rule):
         shop.git("cherry-pick", "topic")
     assert shop.git("status", "--short") == f"UU {FILE}"
     assert check(shop, "--staged") == check(shop) == (0, [])
+
+
+def test_a_confirmed_file_passes_though_git_stores_it_through_a_filter(repo):
+    repo.git("config", "filter.pointer.clean", "git hash-object --stdin")
+    repo.write(".gitattributes", "*.bin filter=pointer\n")
+    repo.write("model.bin", b"\0one")
+    memory = repo.add("The evaluated model", "model.bin", protect="content", enforce="block")
+    repo.commit()
+    repo.git("switch", "-qc", "topic")
+    repo.write("model.bin", b"\0two")
+    repo.git("add", "-A")
+    assert check(repo, "--staged") == (1, ["protect"])
+    repo.write("model.bin", b"\0one")
+    assert check(repo, "--staged") == (1, ["protect"])
+    repo.write("model.bin", b"\0two")
+    repo.cli("confirm", memory.id)
+    repo.git("add", "-A")
+    assert check(repo, "--staged") == (0, [])
+    repo.commit()
+    assert check(repo, "--base", "main", "--accept", memory.id) == (0, [])

@@ -44,6 +44,21 @@ def paths_between(project: Project, old: str, new: str) -> list[str]:
     return git.paths(project.root, "diff-tree", "-r", *_NAMES, old, new, "--")
 
 
+def filtered_on_disk(project: Project, paths: Iterable[str]) -> set[str]:
+    """The files that git stores through a filter such as LFS, and whose staged text is the one on disk."""
+    if not (names := b"".join(os.fsencode(path) + b"\0" for path in paths)):
+        return set()
+    reply = os.fsdecode(git.run(project.root, "check-attr", "-z", "--stdin", "filter", stdin=names)).split(
+        "\0"
+    )
+    pairs = zip(reply[::3], reply[2::3], strict=False)
+    found = {path for path, value in pairs if value not in ("unspecified", "unset")}
+    if found:
+        entries = git.paths(project.root, "status", "-z", "--porcelain", "--no-renames", "-uno")
+        found -= {entry[3:] for entry in entries if entry[1] != " "}
+    return {path for path in found if os.path.isfile(os.path.join(project.root, path))}
+
+
 def texts_at(project: Project, revision: str | None, paths: Iterable[str]) -> dict[str, str]:
     """Those of the files that a commit, the index or the work tree has. None has no files."""
     if revision is None:

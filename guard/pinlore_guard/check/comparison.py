@@ -41,6 +41,9 @@ class Comparison:
         for source in {self.sources[path] for path in paths}:
             after |= changes.texts_at(self.project, source, [p for p in paths if self.sources[p] == source])
         merged = self._merged_in(paths, after)
+        # A rule is pinned to the file on disk, and git may hold only a pointer to that.
+        stored = [path for path in after if self.sources[path] != changes.WORK_TREE]
+        after |= changes.texts_on_disk(self.project, changes.filtered_on_disk(self.project, stored))
         found = [Change(path, before.get(path), after.get(path)) for path in paths if path not in merged]
         return judge(rules._replace(committed=before.get), found)
 
