@@ -170,8 +170,9 @@ def test_purge_leaves_nothing_on_disk_while_others_read(repo_with_two, tmp_path,
     assert (answers, embedded) == ([([MONEY], ())] * 20, [])
 
 
-def test_recall_does_not_wait_for_a_large_store_to_be_embedded(repo_with_two, embedded, monkeypatch):
-    monkeypatch.setattr(meaning, "_LARGEST_TO_WAIT_FOR", 1)
+@pytest.mark.parametrize("limit", ["_LARGEST_TO_WAIT_FOR", "_MOST_TO_EMBED"])
+def test_recall_does_not_wait_for_a_large_store_to_be_embedded(repo_with_two, embedded, monkeypatch, limit):
+    monkeypatch.setattr(meaning, limit, 1)
     found, notices = ask(repo_with_two, query="integer cents")
     assert (found, embedded, "pinlore reindex" in notices[0]) == ([MONEY], [], True)
 

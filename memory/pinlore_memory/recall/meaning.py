@@ -28,7 +28,9 @@ _RETRY_AFTER = 300
 """Seconds until a failed download is tried again."""
 _LARGEST_TO_WAIT_FOR = 15_000
 """A larger catalog's vectors are left to `reindex` and the background child."""
-_EMBEDS_IN_A_HURRY = 10
+_MOST_TO_EMBED = 3000
+"""So are more new memories than this, since a host gives up on a tool after a minute."""
+_EMBEDS_IN_A_HURRY = 5
 _REMOTE_WAIT_IN_A_HURRY = 0.15
 
 
@@ -140,7 +142,7 @@ class Searcher:
         )
         if keywords.size(shelf.catalog) > _LARGEST_TO_WAIT_FOR:
             return behind
-        most, wait = (_EMBEDS_IN_A_HURRY, 0) if hurry else (None, 30)
+        most, wait = (_EMBEDS_IN_A_HURRY, 0) if hurry else (_MOST_TO_EMBED, 30)
         try:
             indexing.update(shelf, table, embedder, most=most, wait=wait, progress=self._progress)
         except Busy:
