@@ -160,3 +160,8 @@ def test_job_control_stops_and_resumes_a_command(own_box):
         os.write(master, b"more\n")
         expect("got more")
         expect("status 0")
+
+
+def test_shell_syntax_in_place_of_a_program_gets_the_remedy(own_box):
+    result = own_box.run("run", "--", "DEBUG=1", "make")
+    assert (result.status, "sh -c" in result.err) == (127, True)

@@ -203,3 +203,20 @@ def test_a_tree_too_deep_to_apply_is_refused_and_cleared_away(own_box):
     assert (result.status, own_box.kept_runs()) == (2, [])
     assert "Nothing was applied" in result.err
     assert len(result.err) < 500
+
+
+def test_undo_works_from_the_folder_that_the_run_deleted(own_box):
+    script = '"$0" run -- rm -r ../shop && "$0" undo'
+    subprocess.run(["sh", "-c", script, *own_box.command()], cwd=own_box.root / "shop", check=True)
+    assert own_box.read("shop/billing.py") == BILLING
+
+
+def test_a_build_tool_sees_that_apply_and_undo_changed_a_source(own_box):
+    source, output = own_box.root / "shop/billing.py", own_box.write("build/out", "old")
+    for file in (source, output):
+        os.utime(file, (1000, 1000))
+    own_box.sh("echo | tee -a shop/billing.py build/out; touch -d @2000 shop/billing.py build/out", "--stage")
+    assert own_box.cli("apply").status == 0
+    assert source.stat().st_mtime > output.stat().st_mtime == 2000
+    assert own_box.cli("undo").status == 0
+    assert source.stat().st_mtime > output.stat().st_mtime == 1000

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-_LARGEST_HASHED = 16 * 1024 * 1024
+LARGEST_HASHED = 16 * 1024 * 1024
 
 
 class Entry(NamedTuple):
@@ -50,13 +50,28 @@ def entry_from(path: str, status: os.stat_result) -> Entry:
     digest = ""
     if stat.S_ISLNK(status.st_mode):
         digest = os.readlink(path)
-    elif stat.S_ISREG(status.st_mode) and status.st_size <= _LARGEST_HASHED:
+    elif stat.S_ISREG(status.st_mode) and status.st_size <= LARGEST_HASHED:
         try:
             with open(path, "rb", buffering=0) as file:
-                digest = blake2b(file.readall(), digest_size=16).hexdigest()
+                data = file.readall()
         except PermissionError:
             pass
+        else:
+            if path.endswith("/index") and (staged := _staged_by_git(data)):
+                return Entry(status.st_mode, len(staged), 0, _digest(staged))
+            digest = _digest(data)
     return Entry(status.st_mode, status.st_size, status.st_mtime_ns, digest)
+
+
+def _digest(data: bytes) -> str:
+    return blake2b(data, digest_size=16).hexdigest()
+
+
+def _staged_by_git(data: bytes) -> bytes:
+    """An index that was only refreshed has not changed. Otherwise `git status` would stop an undo."""
+    from pinlore_guard.sandbox import git_index
+
+    return b"".join(name + b"\0" + entry for name, entry in (git_index.staged(data) or {}).items())
 
 
 def same(one: Entry | None, other: Entry | None) -> bool:

@@ -90,6 +90,8 @@ def become_command(plan: "dict[str, Any]") -> "NoReturn":
     except OSError as error:
         missing = isinstance(error, FileNotFoundError)
         why = "not found in the sandbox" if missing else error.strerror
+        if missing and set(command[0]) & set(b" =|;&"):
+            why = f"{why}. For a shell's syntax, use `pinlore run -- sh -c '...'`."
         os.write(2, b"pinlore: %s: %s\n" % (command[0], str(why).encode()))
         os._exit(127 if missing else 126)
 

@@ -67,6 +67,28 @@ class OffLimits:
                 or self._controls_git(path, step, run.content("after", number))
             ):
                 found.append(step.path)
+            elif (
+                step.after and self.project.repository and path == f"{self.project.repository.git_dir}/index"
+            ):
+                found += self._left_behind(path, run.content("after", number), inside)
+        return found
+
+    def _left_behind(self, old_index: str, new_index: str, frozen: tuple[str, ...]) -> list[str]:
+        """The read-only files that git meant to change, as when it switches to a branch with other rules.
+
+        It carries on without them, which would leave that branch's rules deleted or out of date.
+        """
+        from pinlore_guard.sandbox import git_index
+
+        old, new = git_index.read(old_index), git_index.read(new_index)
+        if old is None or new is None:
+            return []
+        found = []
+        for name in sorted({name for name, _ in old.items() ^ new.items()}):
+            path = f"{self.project.root}/{os.fsdecode(name)}"
+            was, now = git_index.object_of(old.get(name)), git_index.object_of(new.get(name))
+            if (path + "/").startswith(frozen) and now != was == git_index.object_at(path):
+                found.append(os.fsdecode(name))
         return found
 
     def _controls_git(self, path: str, step: Step, content: str) -> bool:

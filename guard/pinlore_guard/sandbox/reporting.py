@@ -32,6 +32,8 @@ def review_lines(review: Review, *, for_assistant: bool) -> list[str]:
     left = " (left out)" * review.done
     if review.off_limits:
         lines.append(f"No command may change Pinlore's or git's setup{left}: {_named(review.off_limits)}.")
+        if review.effects.git and not review.done:
+            lines.append("A git command that has to change those files must run outside the sandbox.")
     if review.conflicts:
         lines.append(f"Changed by someone else meanwhile{left}: {_named(review.conflicts)}.")
     return [*lines, _conclusion(review)]

@@ -120,7 +120,7 @@ def _prepare(
     os.mkdir(scratch)
     started_ns = os.stat(scratch).st_ctime_ns
     program = os.path.abspath(os.path.join(cwd, request.command[0]))
-    seen = view.build(off_limits, scratch, variables, program, request.network)
+    seen = view.build(off_limits, scratch, variables, program, request.network, " ".join(request.command))
     limits = Limits(
         request.timeout or settings.sandbox_timeout,
         settings.sandbox_memory_mb,

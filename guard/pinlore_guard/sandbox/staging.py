@@ -1,16 +1,19 @@
 """What becomes of a held run: it is reviewed, then applied, discarded, or later undone."""
 
+import os
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 from pinlore_guard.findings import Finding
 from pinlore_guard.sandbox import contents, places, runs, transfers
 from pinlore_guard.sandbox.effects import Effects, effects
+from pinlore_guard.sandbox.entries import LARGEST_HASHED
 from pinlore_guard.sandbox.limits import MEGABYTE
 from pinlore_guard.sandbox.off_limits import OffLimits
 from pinlore_guard.sandbox.overlay import Step
 from pinlore_guard.sandbox.runs import Run
+from pinlore_indexing import git
 from pinlore_indexing.errors import PinloreError, Refusal
 from pinlore_memory.project import Project
 from pinlore_memory.store import Store
@@ -78,6 +81,7 @@ def apply(store: Store, prefix: str = "", *, accept: Collection[str] = (), parti
     with _turn(project):
         run = _find(project, prefix)
         review = _apply(store, OffLimits(project), run, hold=False, accept=accept, partial=partial)
+        _touch_sources(project, review)
     fields = review.journal_fields() | {"ids": list(accept) or None}
     places.audit(project).append("apply", command=run.command, verdict=review.verdict, **fields)
     tidy(project)
@@ -97,6 +101,7 @@ def undo(project: Project, *, partial: bool = False) -> Review:
         review = Review(run, effects(steps), [], [], [], _worth_naming(blocked))
         if partial or not review.is_refused:
             review = _transfer(project, review, steps, blocked)
+            _touch_sources(project, review)
     places.audit(project).append(
         "undo", command=run.command, verdict=review.verdict, **review.journal_fields()
     )
@@ -175,6 +180,21 @@ def _transfer(project: Project, review: Review, steps: list[Step], left_out: set
     late = transfers.transfer(project.root, review.run, left_out)
     made = effects([step for step in steps if step.path not in left_out and step.path not in late])
     return review._replace(effects=made, conflicts=review.conflicts + late, done=True)
+
+
+def _touch_sources(project: Project, review: Review) -> None:
+    """Date the tracked files that were just replaced as git would, or a build made meanwhile looks current.
+
+    Build output keeps its old time for the same reason.
+    """
+    if not (review.done and review.effects.changed and project.repository):
+        return
+    tracked = set((git.output(project.root, "ls-files", "-z") or "").split("\0"))
+    for path in tracked.intersection(review.effects.changed):
+        with suppress(OSError):
+            # A file too large to hash is known by its time, which a later undo must find unchanged.
+            if os.lstat(file := f"{project.root}/{path}").st_size <= LARGEST_HASHED:
+                os.utime(file, follow_symlinks=False)
 
 
 def _worth_naming(conflicts: set[str]) -> list[str]:

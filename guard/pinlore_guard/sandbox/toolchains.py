@@ -47,6 +47,7 @@ def toolchains(root: str, home: str, environment: Mapping[str, str], program: st
     found.update(environment[name] for name in _PREFIX_VARIABLES if name in environment)
     # Process 1 of the sandbox is this Python.
     found.update((sys.base_prefix, os.path.realpath(sys.executable)))
+    found.update(_pinlore_itself())
     for folder in dict.fromkeys(environment.get("PATH", "").split(os.pathsep)):
         if os.path.isabs(folder):
             found.add(folder)
@@ -58,6 +59,13 @@ def toolchains(root: str, home: str, environment: Mapping[str, str], program: st
     # A link in the workspace is not the user's word: following it could show anything.
     planted = {path for path in paths if is_within(path, root)}
     return {path for path in paths - planted if not _is_too_wide(os.path.realpath(path), root, home)}
+
+
+def _pinlore_itself() -> Iterator[str]:
+    """So that its commit hook runs inside, even from an editable install or one that is not on PATH."""
+    yield from _virtual_environment(sys.prefix)
+    for name in ("pinlore_indexing", "pinlore_memory", "pinlore_guard", "pinlore_server"):
+        yield from getattr(sys.modules.get(name), "__path__", ())
 
 
 def _parts(table: tuple[tuple[str, str, str], ...], home: str, environment: Mapping[str, str]) -> list[str]:

@@ -95,7 +95,19 @@ def discard(
 
 def undo(partial: Partial = False, as_json: Json = False) -> None:
     """Restore what the last run changed or deleted. Repeat it to go further back."""
+    _leave_deleted_folder()
     _conclude(staging.undo(Project.find(), partial=partial), as_json)
+
+
+def _leave_deleted_folder() -> None:
+    """The run may have deleted the very folder that the user's shell is in."""
+    try:
+        os.getcwd()
+    except FileNotFoundError:
+        folder = os.environ.get("PWD", "")
+        while os.path.isabs(folder) and not os.path.isdir(folder):
+            folder = os.path.dirname(folder)
+        os.chdir(folder)
 
 
 def _conclude(review: staging.Review, as_json: bool) -> None:
