@@ -154,10 +154,10 @@ def test_a_proposal_is_told_what_it_contradicts(shop, call):
 @pytest.mark.parametrize(
     ("arguments", "complaint"),
     [
-        ({"text": "x" * 2001}, "maxLength: 2000"),
+        ({"text": "x" * 2001}, "at most 2000 characters"),
         ({"text": " "}, "needs some text"),
         ({"text": "Keep it.", "protect": "content", "enforce": "block"}, "text, kind, anchors, evidence"),
-        ({"text": "Keep it.", "kind": "handoff"}, "enum"),
+        ({"text": "Keep it.", "kind": "handoff"}, "one of: constraint"),
         ({"text": "Keep it.", "anchors": ["shop/billing.py::chrage"]}, "charge"),
         ({"text": "Keep it.", "anchors": ["../../outside.py"]}, "outside"),
         ({"text": "The token is ghp_" + "aB3dE5gH7j" * 3 + "K9mN1p"}, "GitHub"),
@@ -230,6 +230,36 @@ def test_check_judges_without_doing(shop, call):
     assert shop.git("status", "--short") == ""
     with pytest.raises(PinloreError, match="`path` and `new`"):
         call("check", path="shop/billing.py")
+
+
+@pytest.mark.parametrize(
+    ("edit", "complaint"),
+    [({"old": "def charge(x, "}, "`old` is not in"), ({"path": "billing.py"}, "no file")],
+)
+def test_an_edit_that_cannot_be_made_does_not_pass(call, edit, complaint):
+    with pytest.raises(PinloreError, match=complaint):
+        call("check", **WIDER | edit)
+
+
+def test_sloppy_arguments_are_understood(shop, call):
+    rule = shop.add("Mobile clients call it.", CHARGE, protect="signature", enforce="block")
+    assert (
+        call("recall", query="mobile clients", limit="500", unconfirmed="false")["memories"][0]["id"]
+        == rule.id
+    )
+    for places in (CHARGE, json.dumps([CHARGE]), ["billing.py"], ["charge"], ["shop/billing.py:charge"]):
+        assert call("context", places=places, query="", tokens=99_999)["ids"] == [rule.id], places
+    assert "warnings" not in call("context", places=["shop/billing.py:1-3", CHARGE, "shop"])
+    assert "`shop/nope.py` is not a path" in call("context", places=["shop/nope.py"])["warnings"][0]
+    proposed = shop.store().get(call("remember", text="It rounds.", kind="Pitfall", anchors=CHARGE)["id"])
+    assert (proposed.kind, len(proposed.anchors)) == ("pitfall", 1)
+    assert call("dispute", id=f"[{rule.id}]", reason="No client does.", correction="")["result"] == "added"
+    call("handoff", objective="Add refunds.", next_steps="Write the test.", risks="404")
+    handoff = call("handoff", objective="", next_steps=[])["handoff"]
+    assert (handoff["next_steps"], handoff["risks"]) == (("Write the test.",), ("404",))
+    shop.commit()
+    shop.replace(*WIDER.values())
+    assert call("check", command="", path="", old="", new="")["decision"] == "deny"
 
 
 def test_a_handoff_reaches_the_next_session(shop, call):

@@ -6,8 +6,10 @@ import threading
 from pinlore_guard.check.work_tree import judge_work_tree
 from pinlore_guard.gate import actions
 from pinlore_guard.gate.judging import judge
+from pinlore_guard.gate.places import Places
 from pinlore_guard.gate.verdicts import Verdict
 from pinlore_indexing.errors import PinloreError, Refusal
+from pinlore_indexing.sources import Sources
 from pinlore_memory.store import Store
 from pinlore_server.mcp.schemas import Json
 from pinlore_server.mcp.session import Session
@@ -25,13 +27,15 @@ def check(
     new: str | None = None,
 ) -> Json:
     root = store.project.root
-    if (path is None) != (new is None) or (old is not None and path is None):
+    if (new is None) if path else (old or new):
         raise PinloreError(
             "To check an edit, give `path` and `new`, with `old` unless `new` is the whole file."
         )
     planned: list[actions.Action] = [] if command is None else [actions.RunCommand(command, root)]
     if path is not None and new is not None:
         file = os.path.join(root, path)
+        if old:
+            _require_text(store, path, old)
         edit = (
             actions.EditFile(file, [actions.Replacement(old, new)]) if old else actions.WriteFile(file, new)
         )
@@ -52,6 +56,19 @@ def check(
         ],
     }
     return answer | {"left_out": len(findings) - _MOST_FINDINGS} if len(findings) > _MOST_FINDINGS else answer
+
+
+def _require_text(store: Store, path: str, old: str) -> None:
+    """An edit that cannot be made breaks no rule, and `pass` would be taken for approval of the real one."""
+    inside = store.project.relative(os.path.join(store.project.root, path))
+    if inside is None or Places(store.project).is_secret(os.path.join(store.project.root, inside)):
+        return  # The gate has its own verdict on these, and their text is not to be probed.
+    sources = Sources(store.project.root)
+    if not sources.is_file(inside):
+        raise PinloreError(f"There is no file `{path[:200]}`. Give its path from the project's root.")
+    text = sources.text(inside)
+    if text is not None and old.replace("\r\n", "\n") not in text.replace("\r\n", "\n"):
+        raise PinloreError(f"`old` is not in {inside}, so nothing was judged. Copy it exactly from the file.")
 
 
 def run(store: Store, cancel: threading.Event, command: str, cwd: str = "", timeout: int = 600) -> Json:

@@ -1,12 +1,16 @@
 """The tools that change nothing."""
 
 import json
+import os
+import re
 import time
 from collections import defaultdict
 from collections.abc import Sequence
 
 from pinlore_memory import anchors
-from pinlore_memory.context.requests import context_for
+from pinlore_memory.context.focus import Focus
+from pinlore_memory.context.mentions import named_in
+from pinlore_memory.context.requests import MOST_PLACES, context_for
 from pinlore_memory.model import ASSISTANT, Memory, Scope
 from pinlore_memory.presenting import headline
 from pinlore_memory.recall import search
@@ -59,11 +63,26 @@ def context(
     tokens: int | None = None,
 ) -> Json:
     searcher, budget = session.companion.searcher, tokens and int(tokens)
+    # A model often gives a bare name. Silence about it would read as "nothing is recorded here".
+    unknown = [place for place in places if not _exists(store, place)]
+    meant: list[str | Focus] = list(places)
+    meant += named_in(store, " ".join(f"`{place}`" for place in unknown))[: MOST_PLACES - len(places)]
     found = context_for(
-        store, door="mcp", places=places, query=query, error=error, tokens=budget, meaning=searcher
+        store, door="mcp", places=meant, query=query, error=error, tokens=budget, meaning=searcher
     )
+    notices = [f"`{place[:200]}` is not a path from the project's root." for place in unknown[:5]]
     ids = [memory.id for memory in found.memories]
-    return {"text": found.text, "ids": ids, "left_out": found.left_out, "warnings": found.notices}
+    return {
+        "text": found.text,
+        "ids": ids,
+        "left_out": found.left_out,
+        "warnings": [*found.notices, *notices],
+    }
+
+
+def _exists(store: Store, place: str) -> bool:
+    path = re.sub(r"::.*|(:|#L)\d[-:L\d]*$", "", place).replace("\\", "/")
+    return os.path.exists(os.path.join(store.project.root, path))
 
 
 def _excerpt(shown: Json) -> Json:

@@ -12,8 +12,6 @@ from typing import Any
 
 import anyio
 import anyio.to_thread
-from jsonschema import Draft202012Validator
-from jsonschema.exceptions import best_match
 from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
@@ -25,6 +23,7 @@ from pinlore_memory.settings import Settings
 from pinlore_memory.store import Store
 from pinlore_server import __version__, messages
 from pinlore_server.mcp import guarding, reading, schemas, writing
+from pinlore_server.mcp.arguments import understood
 from pinlore_server.mcp.schemas import Json
 from pinlore_server.mcp.session import Session
 
@@ -96,8 +95,6 @@ def build(session: Session) -> Server[Any]:
 
 def call(session: Session, name: str, arguments: Json, cancel: threading.Event | None = None) -> Json:
     """A tool's structured result. Raises `PinloreError`."""
-    # Some hosts spell an omitted argument as null.
-    arguments = {key: value for key, value in arguments.items() if value is not None}
     with session.lock:
         store = session.store()
         tools = schemas.offered(store.project.settings)
@@ -105,7 +102,7 @@ def call(session: Session, name: str, arguments: Json, cancel: threading.Event |
             raise PinloreError(
                 f"There is no tool `{name[:40]}` here. The settings allow: {', '.join(tools)}."
             )
-        _validate(tools[name], arguments)
+        arguments = understood(tools[name], arguments)
         troubles = session.news(_troubles(store))
         if name in _HANDLERS:
             answer = _HANDLERS[name](session, store, **arguments)
@@ -128,18 +125,6 @@ def _result(session: Session, name: str, arguments: Json, cancel: threading.Even
     # As JSON, a memory's text cannot pose as anything but the value of its own field.
     text = json.dumps(answer, ensure_ascii=False, separators=(",", ":")).encode(errors="replace").decode()
     return types.CallToolResult(content=[_text(text)], structured_content=json.loads(text))
-
-
-def _validate(tool: schemas.Tool, arguments: Json) -> None:
-    error = best_match(Draft202012Validator(tool.schema).iter_errors(arguments))
-    if error is None:
-        return
-    # The library's own message repeats the value, which may be huge or secret.
-    where = f"`{error.path[0]}`" if error.path else "The arguments"
-    rule = f"{error.validator}: {json.dumps(error.validator_value)}"
-    if error.validator == "additionalProperties":
-        rule = f"the names: {', '.join(tool.properties) or 'none'}"
-    raise PinloreError(f"{where} must keep to {rule}. Nothing was done; correct the call to `{tool.name}`.")
 
 
 def _troubles(store: Store) -> list[str]:

@@ -56,10 +56,12 @@ def remember(
 
 
 def dispute(session: Session, store: Store, id: str, reason: str, correction: str = "") -> Json:
-    id = id.strip().lower()
+    id = id.strip(" \n[]`#").lower()
     memory = store.by_ids([id], ASSISTANT).get(id)
     if memory is None:
         raise Refusal("No active memory has that id. Give the whole id, as `recall` or `context` shows it.")
+    if not reason.strip():
+        raise Refusal("Give a `reason`: what you saw in the code, and where.")
     _admit(session, store, reason, correction)
     outcome = lifecycle.dispute(store, memory, reason, correction=correction or None, by=session.source)
     return _reported(store, outcome)
