@@ -111,6 +111,67 @@ def test_geminis_comments_are_kept(shop):
     )
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{\n\t"servers": {\n\t\t"a": {"args": ["x,]",],}, // Mine.\n\t},\n}\n',
+        '{"servers": {"a": {},}}',
+        '{\n  "inputs": [], /* Later. */\n}',
+    ],
+)
+def test_vs_codes_trailing_commas_are_kept(shop, text):
+    file = shop.write(".vscode/mcp.json", text.encode())
+    assert shop.cli("install", "copilot").status == 0
+    assert JsonText(file.read_text(), comments=True).get(("servers", "pinlore", "args"))
+    shop.cli("uninstall", "copilot")
+    assert file.read_text() == text
+
+
+def test_a_persons_own_way_of_calling_pinlore_is_kept(shop):
+    stop = [{"hooks": [{"type": "command", "command": "make lint && pinlore hook claude-code"}]}]
+    file = shop.write(".claude/settings.json", json.dumps({"hooks": {"Stop": stop}}))
+    server = {"command": "uv", "args": ["run", "pinlore", "mcp"]}
+    shop.write(".mcp.json", json.dumps({"mcpServers": {"pinlore": server}}))
+    before = shop.read(".claude/settings.json"), shop.read(".mcp.json")
+    shop.cli("install", "claude-code")
+    assert json.loads(file.read_text())["hooks"]["Stop"] == stop
+    shop.cli("uninstall", "claude-code")
+    assert (shop.read(".claude/settings.json"), shop.read(".mcp.json")) == before
+
+
+def test_cursors_hooks_get_the_version_that_it_requires(shop):
+    file = shop.write(".cursor/hooks.json", "{}")
+    shop.cli("install", "cursor")
+    assert json.loads(file.read_text())["version"] == 1
+
+
+def test_the_server_is_found_once_an_environment_is_no_longer_activated(shop, monkeypatch):
+    folder = os.path.dirname(PINLORE)
+    monkeypatch.setenv("PATH", f"{folder}:{SYSTEM_PATH}")
+    monkeypatch.setenv("VIRTUAL_ENV", os.path.dirname(folder))
+    shop.cli("install", "claude-code")
+    server = json.loads(shop.read(".mcp.json"))["mcpServers"]["pinlore"]
+    assert server["command"] == "sh" and "pinlore.executable" in server["args"][1]
+
+
+def test_uninstalling_in_one_worktree_leaves_the_gate_on_in_another(shop, tmp_path):
+    shop.cli("install", "claude-code")
+    shop.commit()
+    shop.git("worktree", "add", "-q", tmp_path / "linked")
+    assert "Uninstalled" in shop.cli("uninstall", "claude-code", cwd=tmp_path / "linked").out
+    assert gate_problem(shop.project) == ""
+
+
+def test_other_settings_that_bear_on_the_change_are_named(shop):
+    shop.write(".claude/settings.local.json", '{"disableAllHooks": true}')
+    assert "disableAllHooks" in shop.cli("install", "claude-code").err
+    assert shop.cli("install", "copilot", "--user").err == ""
+    assert "still runs. `pinlore uninstall copilot --user`" in shop.cli("uninstall", "copilot").err
+    assert "may run twice" in shop.cli("install", "copilot").err
+    shop.cli("uninstall", "copilot", "--user")
+    assert not os.path.exists(CLIENTS["copilot"].folder())
+
+
 VALUES = st.recursive(
     st.none() | st.integers() | st.text('a"\\/*,{ \n', max_size=5),
     lambda inner: (

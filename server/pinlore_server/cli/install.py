@@ -10,11 +10,13 @@ from pinlore_memory.project import Project
 from pinlore_memory.secrets import redact
 from pinlore_server.cli import terminal
 from pinlore_server.cli.common import Json, shown_path
-from pinlore_server.install.assistants import Installation, found_clients
-from pinlore_server.install.clients import CLIENTS
+from pinlore_server.install.assistants import Installation, found_clients, is_installed
+from pinlore_server.install.clients import CLIENTS, Client
 from pinlore_server.install.git import GitInstallation
+from pinlore_server.install.health import gate_problem
 
 _NAMES = (*CLIENTS, "git")
+_COPILOT_HOSTS = ("vscode", "vs-code", "code")
 _STYLES = {"+": "green", "-": "red", "@": "dim"}
 
 ClientName = Annotated[
@@ -66,7 +68,7 @@ def offer_install(project: Project, *, yes: bool = False) -> list[str]:
 def _known(name: str) -> str:
     name = name.strip().lower()
     if name not in _NAMES:
-        near = difflib.get_close_matches(name, _NAMES, 1)
+        near = ["copilot"] if name in _COPILOT_HOSTS else difflib.get_close_matches(name, _NAMES, 1)
         hint = f"Did you mean `{near[0]}`?" if near else f"Choose one of: {', '.join(_NAMES)}."
         raise PinloreError(f"There is no client `{name[:40]}`. {hint}")
     return name
@@ -98,6 +100,21 @@ def _change(
     else:
         done = ("Uninstalled", "Not installed") if remove else ("Installed", "Already installed")
         terminal.say((done[not diffs], "green"), f" for {name}. {next_step}".rstrip())
+    if name != "git" and not dry_run:
+        _warn_of_the_rest(project, CLIENTS[name], user=user, remove=remove)
+
+
+def _warn_of_the_rest(project: Project, client: Client, *, user: bool, remove: bool) -> None:
+    """What other settings make of the change."""
+    if is_installed(client, project.root if user else None):
+        where, option = ("this project's", "") if user else ("your own", " --user")
+        effect = "so it still runs" if remove else "so each hook may run twice"
+        terminal.warn(
+            f"Pinlore is in {where} settings{' too' * (not remove)}, {effect}. "
+            f"`pinlore uninstall {client.name}{option}` takes it out."
+        )
+    if not remove and (problem := gate_problem(project, client)):
+        terminal.warn(problem)
 
 
 def _diff(before: str | None, after: str | None) -> list[str]:

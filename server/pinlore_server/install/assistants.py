@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 
-from pinlore_indexing import disk
+from pinlore_indexing import disk, git
 from pinlore_indexing.errors import PinloreError, Refusal
 from pinlore_memory.project import Project
 from pinlore_server.install import launching
@@ -48,7 +48,7 @@ class Installation:
             disk.write_atomically(self._receipt_file, json.dumps(receipt).encode())
         else:
             disk.remove(self._receipt_file)
-        if self._root and not (self._remove and self._others()):
+        if self._root and not (self._remove and self._is_executable_needed()):
             launching.record_executable(self._project, None if self._remove else launching.own_executable())
 
     def _write(self, settings: SettingsFile) -> None:
@@ -56,8 +56,10 @@ class Installation:
         if (data := settings.data) is not None:
             return disk.write_atomically(real, data)
         disk.remove(real)
-        folder = os.path.dirname(real)
-        while self._root and folder != self._root and not os.listdir(folder):
+        # An empty folder left in the home would be taken for a sign of that assistant.
+        top = self._root or os.environ.get(self._client.home[0]) or os.path.expanduser("~")
+        top, folder = os.path.realpath(top), os.path.dirname(real)
+        while folder.startswith(top + os.sep) and not os.listdir(folder):
             os.rmdir(folder)
             folder = os.path.dirname(folder)
         return None
@@ -71,6 +73,14 @@ class Installation:
             name = os.path.relpath(file, self._root) if self._root else file
             self._files[file] = SettingsFile(file, self._receipt.setdefault(name, {}), versioned=versioned)
         return self._files[file]
+
+    def _is_executable_needed(self) -> bool:
+        """Every worktree finds Pinlore through the same git configuration."""
+        listing = git.output(self._project.root, "worktree", "list", "--porcelain") or ""
+        roots = [
+            line.removeprefix("worktree ") for line in listing.splitlines() if line.startswith("worktree ")
+        ]
+        return any(is_installed(client, root) for root in roots for client in CLIENTS.values())
 
     def _others(self) -> list[Client]:
         return [

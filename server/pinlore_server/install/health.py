@@ -30,9 +30,9 @@ def health(project: Project) -> list[Health]:
     return (lines or [none]) + _failures(project)
 
 
-def gate_problem(project: Project) -> str:
+def gate_problem(project: Project, only: Client | None = None) -> str:
     """Why hooks that are installed cannot run; empty if nothing is known to stop them."""
-    lines = (_installed(project, client) for client in CLIENTS.values())
+    lines = (_installed(project, client) for client in ([only] if only else CLIENTS.values()))
     return next((f"{line.detail} {line.remedy}" for line in lines if line and line.state == "error"), "")
 
 

@@ -9,6 +9,7 @@ Path = tuple[str | int, ...]
 
 _GAP = re.compile(r"(?:\s+|//[^\n]*|/\*.*?\*/)*", re.DOTALL)
 _STRING_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\.)*"|//[^\n]*|/\*.*?\*/', re.DOTALL)
+_STRING_OR_LAST_COMMA = re.compile(r'"(?:[^"\\]|\\.)*"|,(?=\s*[}\]])')
 
 
 class _Item(NamedTuple):
@@ -22,7 +23,7 @@ class _Item(NamedTuple):
 
 class JsonText:
     def __init__(self, text: str, *, comments: bool = False) -> None:
-        """Raises `ValueError` unless the text is a JSON object."""
+        """Raises `ValueError` unless the text is a JSON object. `comments` allows trailing commas too."""
         self.text = text
         self._comments = comments
         if not isinstance(self.get(()), dict):
@@ -60,16 +61,22 @@ class JsonText:
         written = json.dumps(value, indent=None if one_line else self._step, ensure_ascii=False)
         written = written if key is None else f"{json.dumps(key)}: {written}"
         added = f" {written}" if one_line else f"\n{written}".replace("\n", self._newline + indent)
-        if items:
+        if items and self._has_comma_after(items[-1]):
+            self.text = text[:place] + added + "," + text[place:]
+        elif items:
             self.text = text[: items[-1].end] + "," + text[items[-1].end : place] + added + text[place:]
         else:
             self.text = text[:place] + added + self._newline + self._indent(container.start) + text[closer:]
 
     def remove(self, path: Path) -> None:
-        text, bare, container = self.text, self._bare, self._find(path[:-1])
+        text, bare, container = self.text, self._uncommented, self._find(path[:-1])
         items, item = list(self._items(container)), self._find(path)
         start = len(text[: item.start].rstrip())
-        if item != items[-1]:
+        if item == items[-1] and self._has_comma_after(item):
+            comma = self._skip(item.end)
+            self.text = text[:comma] + text[comma + 1 :]
+            self.text = text[:start] + self._after(start, item.end)
+        elif item != items[-1]:
             comma = bare.index(",", item.end)
             rest = text[item.end : comma] + text[comma + 1 :]
             self.text = (
@@ -85,15 +92,20 @@ class JsonText:
 
     def _after(self, start: int, end: int) -> str:
         """The text from `end` on, kept out of any line comment that ends at `start`."""
-        follows_comment = self._bare[start - 1] == " " and not self.text[:start].endswith("*/")
+        follows_comment = self._uncommented[start - 1] == " " and not self.text[:start].endswith("*/")
         return self._newline * (follows_comment and self.text[end] not in "\r\n") + self.text[end:]
 
     @property
     def _bare(self) -> str:
-        """The text with spaces in place of its comments."""
-        if not self._comments:
-            return self.text
-        return _STRING_OR_COMMENT.sub(lambda m: m[0] if m[0][0] == '"' else " " * len(m[0]), self.text)
+        """The text with spaces in place of its comments and trailing commas."""
+        return _blanked(_STRING_OR_LAST_COMMA, self._uncommented) if self._comments else self.text
+
+    @property
+    def _uncommented(self) -> str:
+        return _blanked(_STRING_OR_COMMENT, self.text) if self._comments else self.text
+
+    def _has_comma_after(self, item: _Item) -> bool:
+        return self.text[self._skip(item.end)] == ","
 
     def _find(self, path: Path) -> _Item:
         start = self._skip(0)
@@ -122,3 +134,8 @@ class JsonText:
     def _indent(self, offset: int) -> str:
         line = self.text[self.text.rfind("\n", 0, offset) + 1 : offset]
         return line[: len(line) - len(line.lstrip(" \t"))]
+
+
+def _blanked(pattern: re.Pattern[str], text: str) -> str:
+    """Spaces in place of each match that is not a string."""
+    return pattern.sub(lambda match: match[0] if match[0][0] == '"' else " " * len(match[0]), text)

@@ -18,6 +18,7 @@ GIT_KEY = "pinlore.executable"
 
 # Without that setting, a bare repository inside a clone could name the program.
 _FIND = f"$(command -v pinlore || git -c safe.bareRepository=explicit config --local {GIT_KEY} 2>/dev/null)"
+_FOUND_SERVER = ["sh", "-c", f'exec "{_FIND}" mcp']
 _MISSING = "Pinlore is not installed here, so the rules in .pinlore/ are not enforced."
 
 
@@ -45,14 +46,29 @@ def powershell_command(client: str, executable: str | None) -> str:
 
 
 def server_command(executable: str | None) -> list[str]:
-    if executable or shutil.which("pinlore") or sys.platform == "win32":
+    found = shutil.which("pinlore")
+    # An activated environment is on this shell's PATH only, and the host may be started from another.
+    activated = [os.environ.get(name) for name in ("VIRTUAL_ENV", "CONDA_PREFIX")]
+    stays_on_path = found and os.path.dirname(os.path.dirname(found)) not in activated
+    if executable or stays_on_path or sys.platform == "win32":
         return [executable or "pinlore", "mcp"]
-    return ["sh", "-c", f'exec "{_FIND}" mcp']
+    return list(_FOUND_SERVER)
+
+
+def is_server_command(program: object, arguments: object) -> bool:
+    """Whether `server_command` could have given it."""
+    is_direct = os.path.basename(str(program)).lower() in ("pinlore", "pinlore.exe") and arguments == ["mcp"]
+    return is_direct or (program, arguments) == (_FOUND_SERVER[0], _FOUND_SERVER[1:])
 
 
 def is_hook_command(command: object, client: str) -> bool:
     """Also true of one that a person typed, or that an earlier release wrote."""
     return isinstance(command, str) and "pinlore" in command.lower() and f" hook {client}" in command
+
+
+def is_only_hook(command: str) -> bool:
+    """Whether a hook command of Pinlore's does nothing else."""
+    return command.startswith(("p=", "if (Get-Command ")) or not set(command) & set(";&|\n")
 
 
 def executable_for(project: Project, command: str) -> str | None:

@@ -10,11 +10,12 @@ from pinlore_indexing import disk
 from pinlore_indexing.errors import PinloreError
 from pinlore_server.install.clients import Client, Json
 from pinlore_server.install.json_text import JsonText, Path
-from pinlore_server.install.launching import is_hook_command
+from pinlore_server.install.launching import is_hook_command, is_only_hook, is_server_command
 
 _LARGEST_FILE = 64 * 2**20
 _MARKS = {b"\xef\xbb\xbf": "utf-8", b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be", b"": "utf-8"}
 _SERVER = "pinlore"
+_ADDED_VERSION = "+version"
 
 
 class SettingsFile:
@@ -49,16 +50,26 @@ class SettingsFile:
     def set_hooks(self, client: Client, entries: dict[str, Json]) -> None:
         """Leave exactly these entries of Pinlore's, by event."""
         json = self._json()
+        if not entries and self.empties.pop(_ADDED_VERSION, "") and json.get(("version",)) == 1:
+            self._remove(json, ("version",))
         ours = list(_handlers(json, client))
         events = [path[1] for path in ours]
-        right = [p[1] for p in ours if events.count(p[1]) == 1 and json.get(p[:3]) == entries.get(str(p[1]))]
+        right = [p for p in ours if events.count(p[1]) == 1 and json.get(p[:3]) == entries.get(str(p[1]))]
+        # A command that does more than call Pinlore is a person's own. It stays, and serves for its event.
+        theirs = [path for path in ours if not is_only_hook(_command(json.get(path)))]
+        served = {path[1] for path in right + theirs}
         for path in reversed(ours):
-            if path[1] not in right:
+            if path not in theirs and path not in right:
                 is_alone = len(path) > 3 and len(json.get(path[:4])) == 1
                 self._remove(json, path[:3] if is_alone else path)
         for event, entry in entries.items():
-            if event not in right:
+            if event not in served:
                 self._add(json, ("hooks", event), None, entry)
+        if (
+            entries and client.is_flat and json.get(("version",)) is None
+        ):  # The host ignores the file without.
+            self._add(json, (), "version", 1)
+            self.empties[_ADDED_VERSION] = "1"
 
     def set_server(self, command: list[str] | None) -> None:
         """Add the MCP server, or with None remove it. An entry that works is left as a person has it."""
@@ -132,7 +143,7 @@ class SettingsFile:
                 raise self._unusable("`mcp_servers` is an inline table, which cannot be added to") from None
 
     def _json(self) -> JsonText:
-        comments = self._is_for("settings.json", ".gemini") or self._is_for("mcp.json", ".vscode")
+        comments = self._is_for("settings.json", ".gemini") or os.path.basename(self.file) == "mcp.json"
         return JsonText(self.text if self.text and self.text.strip() else self._skeleton, comments=comments)
 
     def _toml(self) -> Any:
@@ -165,7 +176,8 @@ def _command(handler: object) -> str:
 
 
 def _is_ours(server: object) -> TypeGuard[Json]:
-    return isinstance(server, dict) and "pinlore" in f"{server.get('command')} {server.get('args')}".lower()
+    """Not one that a person wrote in another form, such as `uv run pinlore mcp`."""
+    return isinstance(server, dict) and is_server_command(server.get("command"), server.get("args"))
 
 
 def _is_dead(server: Json) -> bool:
