@@ -5,7 +5,7 @@ import os
 import pytest
 
 from pinlore_guard.sandbox import git_index
-from tests.sandbox.support import snapshot
+from tests.sandbox.support import finish, snapshot
 
 
 def refresh_index(box, time):
@@ -29,6 +29,15 @@ def test_looking_at_the_status_stops_neither_apply_nor_undo_but_staging_does(own
     refresh_index(own_box, 2000)
     assert own_box.cli("undo").status == 0
     assert (own_box.git("rev-parse", "HEAD"), own_box.git("status", "--short")) == (head, "")
+
+
+@pytest.mark.parametrize("staging", [False, True])
+def test_only_staging_is_a_race_with_a_running_commit(own_box, staging):
+    with own_box.paused("echo a > a; git add a; git commit -qm Add; echo; read go") as process:
+        refresh_index(own_box, 1000)
+        if staging:
+            own_box.git("rm", "-q", "--cached", ".gitignore")
+        assert finish(process, "go\n").status == int(staging)
 
 
 @pytest.mark.parametrize("version", "234")

@@ -209,3 +209,16 @@ def test_settings_can_name_further_secret_files(own_box):
     own_box.write("config/local.py", "KEY = 1\n")
     own_box.configure('[gate]\nsecret_paths = ["config/local.*"]\n')
     assert own_box.sh("cat config/local.py") == (0, "", "")
+
+
+def test_a_write_outside_the_workspace_is_not_lost_in_silence(own_box):
+    assert own_box.sh("mkdir ~/.cache; echo x > ~/.cache/tool; echo x > /tmp/scratch") == (0, "", "")
+    result = own_box.sh("mkdir ~/backup; cp shop/billing.py ~/backup; mkdir /data")
+    assert f"{own_box.user_home}/backup/billing.py was thrown away" in result.err
+    assert (result.status, "Read-only" in result.err) == (1, True)
+
+
+def test_the_workspace_answers_to_the_link_that_the_user_came_through(own_box):
+    (link := own_box.base / "link").symlink_to(own_box.root)
+    own_box.run("run", "--", "touch", link / "new", cwd="shop", env={"PWD": str(link / "shop")})
+    assert (own_box.root / "new").exists()

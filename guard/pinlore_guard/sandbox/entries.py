@@ -57,18 +57,27 @@ def entry_from(path: str, status: os.stat_result) -> Entry:
         except PermissionError:
             pass
         else:
-            if path.endswith("/index") and (staged := _staged_by_git(data)):
+            if staged := _staged_by_git(path, data):
                 return Entry(status.st_mode, len(staged), 0, _digest(staged))
             digest = _digest(data)
     return Entry(status.st_mode, status.st_size, status.st_mtime_ns, digest)
+
+
+def holds(entry: Entry | None, path: str, data: bytes | None) -> bool:
+    """Whether the entry for a path stands for this content."""
+    return (
+        entry is not None and data is not None and entry.digest == _digest(_staged_by_git(path, data) or data)
+    )
 
 
 def _digest(data: bytes) -> str:
     return blake2b(data, digest_size=16).hexdigest()
 
 
-def _staged_by_git(data: bytes) -> bytes:
+def _staged_by_git(path: str, data: bytes) -> bytes:
     """An index that was only refreshed has not changed. Otherwise `git status` would stop an undo."""
+    if not path.endswith("/index"):
+        return b""
     from pinlore_guard.sandbox import git_index
 
     return b"".join(name + b"\0" + entry for name, entry in (git_index.staged(data) or {}).items())

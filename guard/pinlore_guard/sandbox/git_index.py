@@ -1,6 +1,7 @@
 """What git's index stages, apart from its cache of file times, which any `git status` rewrites."""
 
 import struct
+from functools import lru_cache
 
 from pinlore_indexing import disk
 
@@ -11,6 +12,7 @@ _CHECKSUM = 20
 _EXTENDED, _NAME_LENGTH = 0x4000, 0xFFF
 
 
+@lru_cache(maxsize=2)  # One run looks at the old index and the new several times.
 def staged(data: bytes) -> dict[bytes, bytes] | None:
     """Each path's mode, object and flags. None unless this is a whole index of SHA-1 objects."""
     try:

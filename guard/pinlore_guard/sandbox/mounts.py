@@ -25,10 +25,19 @@ class Mounts:
 
     def options(self) -> list[str]:
         outermost_first = sorted(self._mounts, key=lambda path: path.count("/"))
-        return [word for path in outermost_first for word in self._mounts[path].options] + [
-            "--remount-ro",
-            "/dev",
-        ]
+        words = [word for path in outermost_first for word in self._mounts[path].options]
+        return [*words, "--remount-ro", "/dev"]
+
+    def written_in(self, path: str) -> str | None:
+        """A file that the command left in a private folder, other than in tools' hidden folders."""
+        kept = self._mounts[path].options[1]
+        for folder, folders, files in os.walk(kept):
+            folders[:] = [name for name in folders if not name.startswith(".")]
+            for name in files:
+                inside = path + os.path.join(folder, name).removeprefix(kept)
+                if not name.startswith(".") and inside not in self._mounts:
+                    return inside
+        return None
 
     def private(self, path: str) -> str:
         """Put an empty folder at `path`, to be thrown away. Returns where it is on the host."""

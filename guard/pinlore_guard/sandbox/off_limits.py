@@ -84,7 +84,7 @@ class OffLimits:
         if old is None or new is None:
             return []
         found = []
-        for name in sorted({name for name, _ in old.items() ^ new.items()}):
+        for name in sorted(name for name in old.keys() | new.keys() if old.get(name) != new.get(name)):
             path = f"{self.project.root}/{os.fsdecode(name)}"
             was, now = git_index.object_of(old.get(name)), git_index.object_of(new.get(name))
             if (path + "/").startswith(frozen) and now != was == git_index.object_at(path):

@@ -18,6 +18,8 @@ def result_lines(result: "Result", *, for_assistant: bool) -> list[str]:
     lines = [f"note: {line.removeprefix('- ')}" for line in listed(result.advice.reasons)]
     if result.limit:
         lines.append(result.limit + " Its changes were thrown away." * (result.ending.limit == "write_mb"))
+    if result.stray:
+        lines.append(f"Only the workspace keeps what is written, so {result.stray} was thrown away.")
     return lines + (review_lines(result.review, for_assistant=for_assistant) if result.review else [])
 
 

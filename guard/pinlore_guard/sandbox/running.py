@@ -11,7 +11,6 @@ from pinlore_guard.gate.verdicts import Verdict
 from pinlore_guard.sandbox import admission, bubblewrap, environment, places, runs, staging, view
 from pinlore_guard.sandbox.limits import MEGABYTE, Limits
 from pinlore_guard.sandbox.off_limits import OffLimits
-from pinlore_guard.sandbox.overlay import Area
 from pinlore_guard.sandbox.screening import Screen, Transcript
 from pinlore_guard.sandbox.streams import OwnStreams, Sink, Streams
 from pinlore_guard.sandbox.supervisor import Ending, Job, supervise
@@ -47,6 +46,8 @@ class Result(NamedTuple):
     """The limit that was hit, explained."""
     output: str
     """Empty unless it was captured."""
+    stray: str | None
+    """A file that it wrote in the home folder, and that is gone."""
 
     @property
     def status(self) -> int:
@@ -79,12 +80,14 @@ def run(
     advice = admission.admit(store, request.command, request.cwd, variables, ask)
     off_limits, transcript = OffLimits(project), Transcript(MOST_CAPTURED)
     with runs.new_folder(places.runs_home(project)) as folder:
-        job, areas, started_ns = _prepare(off_limits, bwrap, folder, request, variables)
+        index = _index(project)
+        job, seen, started_ns = _prepare(off_limits, bwrap, folder, request, variables)
         ending = supervise(job, _streams(request, job, transcript), cancel)
+        stray = seen.stray_file()
         held = (
             None
             if ending.limit == "write_mb"
-            else runs.record(project.root, folder, headline(shown), areas, started_ns)
+            else runs.record(project.root, folder, headline(shown), seen.areas, started_ns, index)
         )
     # A command that was cut short may have left its work half done.
     hold = request.stage or bool(ending.limit or (cancel and cancel.is_set()))
@@ -92,7 +95,7 @@ def run(
     if review:
         staging.tidy(project)
     result = Result(
-        ending, advice, review, ending.limit and job.limits.explain(ending.limit), transcript.text()
+        ending, advice, review, ending.limit and job.limits.explain(ending.limit), transcript.text(), stray
     )
     _journal(project, shown, request, result, time.monotonic() - began)
     return result
@@ -110,8 +113,8 @@ def probe(project: Project) -> None:
 
 def _prepare(
     off_limits: OffLimits, bwrap: str, folder: str, request: Request, variables: dict[str, str]
-) -> tuple[Job, list[Area], int]:
-    """The job, its overlays, and the time of its start by the file system's own clock."""
+) -> tuple[Job, view.View, int]:
+    """The job, what it sees, and the time of its start by the file system's own clock."""
     settings, scratch, cwd = (
         off_limits.project.settings,
         runs.scratch_of(folder),
@@ -130,10 +133,21 @@ def _prepare(
     )
     inside = seen.environment | {"PWD": cwd}
     return (
-        Job(bwrap, request.command, cwd, inside, seen.mounts, scratch, request.network, limits),
-        seen.areas,
+        Job(bwrap, request.command, cwd, inside, seen.mounts.options(), scratch, request.network, limits),
+        seen,
         started_ns,
     )
+
+
+def _index(project: Project) -> dict[str, bytes]:
+    """Git's index as the command finds it, by its path from the root."""
+    if not project.repository:
+        return {}
+    try:
+        with open(path := f"{project.repository.git_dir}/index", "rb") as file:
+            return {os.path.relpath(path, project.root): file.read()}
+    except OSError:
+        return {}
 
 
 def _streams(request: Request, job: Job, transcript: Transcript) -> Streams:

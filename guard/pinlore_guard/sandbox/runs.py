@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
-from pinlore_guard.sandbox.entries import Entry, remove_tree
+from pinlore_guard.sandbox.entries import Entry, holds, remove_tree
 from pinlore_guard.sandbox.overlay import Area, Step, read_steps
 from pinlore_indexing.disk import remove, write_atomically
 from pinlore_indexing.errors import PinloreError
@@ -110,8 +110,13 @@ def scratch_of(folder: str) -> str:
     return f"{folder}/scratch"
 
 
-def record(root: str, folder: str, command: str, areas: list[Area], started_ns: int) -> Run | None:
-    """Turn a finished command's overlays into a held run; None if it wrote nothing."""
+def record(
+    root: str, folder: str, command: str, areas: list[Area], started_ns: int, known: dict[str, bytes]
+) -> Run | None:
+    """Turn a finished command's overlays into a held run; None if it wrote nothing.
+
+    `known` has what some paths held at the start. Rewriting one of them to no effect is not a race.
+    """
     try:
         found = [staged for area in areas for staged in read_steps(root, area, started_ns)]
     except OSError as error:
@@ -128,7 +133,12 @@ def record(root: str, folder: str, command: str, areas: list[Area], started_ns: 
     for number, (step, upper) in enumerate(found):
         if step.after and not step.after.is_folder and step.is_change:
             os.rename(upper, run.content("after", number))
-    steps = [step for step, _ in found]
+    steps = [
+        step._replace(raced=False)
+        if step.raced and holds(step.before, step.path, known.get(step.path))
+        else step
+        for step, _ in found
+    ]
     save_steps(run, steps)
     return save(run, "held", steps)
 

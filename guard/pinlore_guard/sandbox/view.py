@@ -17,10 +17,14 @@ from pinlore_memory.project import Project
 
 
 class View(NamedTuple):
-    mounts: list[str]
+    mounts: Mounts
     areas: list[Area]
     """The overlays whose writes are staged."""
     environment: dict[str, str]
+
+    def stray_file(self) -> str | None:
+        """One that the command wrote in the home folder, where its user will look for it in vain."""
+        return self.mounts.written_in(home) if (home := user_home()) != "/" else None
 
 
 def user_home() -> str:
@@ -45,6 +49,7 @@ def build(
         _write_git_identity(mounts.private(home), off_limits.git_settings)
     mounts.link(os.path.abspath(os.path.expanduser("~")), home)
     areas = [mounts.overlay(project.root)]
+    mounts.link(_as_the_shell_spells(project.root), project.root)
     if project.repository and not is_within(project.repository.common_dir, project.root):
         areas.append(mounts.overlay(project.repository.common_dir))
 
@@ -76,7 +81,17 @@ def build(
         from pinlore_guard.sandbox import git_mv
 
         fixed["PATH"] = git_mv.provide(mounts, variables.get("PATH", os.defpath))
-    return View(mounts.options(), areas, variables | fixed)
+    return View(mounts, areas, variables | fixed)
+
+
+def _as_the_shell_spells(root: str) -> str:
+    """The user may have come in through a link, and then `$PWD` in their arguments leads through it."""
+    folder = os.path.normpath(os.environ.get("PWD", ""))
+    while os.path.isabs(folder) and folder != "/":
+        if os.path.realpath(folder) == root:
+            return folder
+        folder = os.path.dirname(folder)
+    return root
 
 
 def _protect(mounts: Mounts, off_limits: OffLimits) -> None:
