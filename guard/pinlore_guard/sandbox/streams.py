@@ -98,8 +98,8 @@ class OwnStreams(Streams):
         self.inside = [self._keys(output) if self.interactive else self._stdin(), output, errors]
 
     def start(self) -> None:
+        self.take_terminal()  # First, or both terminals would translate the earliest line ends.
         super().start()
-        self.take_terminal()
         if self._input:
             self._input.start()
 
