@@ -34,7 +34,9 @@ def context(repo, *places, **options):
         (f"{FILE}::total", ".", "file folder cart total"),
         (f"{FILE}:1", ".", "file folder"),
         ("shop/unwritten.py", ".", "folder"),
-        ("shop", ".", "folder"),
+        (f"{FILE}::charge()", ".", "file folder charge"),
+        ("shop", ".", "file folder charge cart total"),
+        (".", ".", "file folder charge cart total"),
     ],
 )
 def test_places(shop, place, cwd, expected):

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 
 from pinlore_indexing.errors import PinloreError
 from pinlore_indexing.sources import Sources
-from pinlore_memory.context import focus
+from pinlore_memory.context import focus, selection
 from pinlore_memory.context.briefing import Briefing, Context
 from pinlore_memory.context.focus import Focus, Lines
 from pinlore_memory.recall.search import Meaning
@@ -36,7 +36,13 @@ def context_for(
         raise PinloreError(f"That is more than {MOST_PLACES} places. Ask about fewer at a time.")
     sources = Sources(store.project.root, buffers)
     briefing = Briefing(store, tokens=tokens, buffers=buffers)
-    briefing.cover_code([_focus(store, sources, place) for place in places])
+    focuses = [_focus(store, sources, place) for place in places]
+    briefing.cover_code(focuses)
+    if folders := tuple(
+        each.path.removeprefix("./").lstrip("/") for each in focuses if each.path.endswith("/")
+    ):
+        inside = [path for path in selection.pinned_paths(store) if path.startswith(folders)]
+        briefing.picks += selection.pinned(store, map(Focus, inside))
     if error:
         briefing.cover_failure("", error)
     if query:
@@ -61,10 +67,8 @@ def _focus(store: Store, sources: Sources, place: str | Lines | Focus) -> Focus:
     if sources.is_folder(path):
         return Focus(f"{path}/")
     if symbol:
-        return _on_symbol(sources, path, symbol)
-    if lines.is_whole or not sources.is_file(
-        path
-    ):  # A file that is yet to be written has its folder's rules.
+        return _on_symbol(sources, path, symbol.removesuffix("()"))
+    if lines.is_whole or not sources.is_file(path):  # One yet to be written has its folder's rules.
         return Focus(path)
     return focus.on_lines(path, sources.text(path), [lines[1:]])
 
