@@ -58,9 +58,8 @@ class Follower:
             return trace
         if first is None:
             trace = self._without_history(anchor)
-            if (
-                anchor.was and not trace.successor
-            ):  # The move that it was relinked after may have been undone.
+            # The move that it was relinked after may have been undone.
+            if anchor.was and not trace.successor:
                 former = anchor._replace(target=anchor.was, was=None)
                 return Trace(anchor.was) if self._exists(anchor.was) else self.trace(former)
             return self._finish(trace)

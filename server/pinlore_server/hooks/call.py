@@ -160,9 +160,8 @@ def _project_of(event: Event) -> Project:
     if project.in_use:
         return project
     paths = [path for action in event.actions[:1] if (path := getattr(action, "path", ""))]
-    for other in map(
-        Project.find, [*paths, os.path.dirname(project.root)]
-    ):  # The last is a submodule's parent.
+    paths.append(os.path.dirname(project.root))  # A submodule's parent.
+    for other in map(Project.find, paths):
         if os.path.isdir(other.shared_dir) and other.root != os.path.realpath(os.path.expanduser("~")):
             return other
     return project

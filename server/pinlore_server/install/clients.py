@@ -51,9 +51,8 @@ class Client(NamedTuple):
 
     def hook_entry(self, event: str, executable: str | None) -> Json:
         moment = self.events[event]
-        seconds = int(DEADLINES.get(moment, DEADLINE)) + (
-            1 if moment == "end" else 5
-        )  # Codex allows an end 3.
+        margin = 1 if moment == "end" else 5  # Codex allows an end three seconds.
+        seconds = int(DEADLINES.get(moment, DEADLINE)) + margin
         announces = event == "SessionStart"
         posix = launching.hook_command(self.name, executable, announces=announces)
         powershell = launching.powershell_command(self.name, executable)

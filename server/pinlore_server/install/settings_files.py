@@ -65,9 +65,8 @@ class SettingsFile:
         for event, entry in entries.items():
             if event not in served:
                 self._add(json, ("hooks", event), None, entry)
-        if (
-            entries and client.is_flat and json.get(("version",)) is None
-        ):  # The host ignores the file without.
+        # Cursor ignores a file that has no version.
+        if entries and client.is_flat and json.get(("version",)) is None:
             self._add(json, (), "version", 1)
             self.empties[_ADDED_VERSION] = "1"
 

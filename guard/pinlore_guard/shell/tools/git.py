@@ -46,9 +46,8 @@ def git(call: Call) -> Output | None:
 
         return on_files(call, name, arguments)
     if name == "rev-parse" and arguments in (["--show-toplevel"], ["--git-dir"]):
-        return lambda: os.path.join(top_of(call.cwd), ".git" if arguments == ["--git-dir"] else "").rstrip(
-            "/"
-        )
+        inner = [".git"] if arguments == ["--git-dir"] else []
+        return lambda: os.path.join(top_of(call.cwd), *inner)
     if name == "add" and (added := Options(arguments)).has("-f", "--force"):
         for word in added.operands:  # An ignored secret, on its way into the history.
             call.note(USE, call.path(word))
