@@ -76,24 +76,23 @@ def loaded(stack: ExitStack, codebase: str, size: int) -> Workspace:
     return space
 
 
-def sample(space: Workspace, codebase: str, times: dict[str, list[float]]) -> None:
-    """Send each event once, in a session of its own, so that nothing is spared as already delivered."""
+def sample(space: Workspace, codebase: str, name: str) -> float:
+    """Send one event, in a session of its own, so that nothing is spared as already delivered."""
 
     def send(session: str, event: dict[str, object]) -> str:
         stdin = json.dumps(event | {"session_id": session, "cwd": str(space.root)})
         return space.run(PINLORE, "hook", "claude-code", stdin=stdin)
 
     listed = events(space.root, codebase)
-    for name, (event, expected) in listed.items():
-        session, answers = f"task-{next(_counter)}", []
-        if name.startswith("after"):
-            send(session, event | {"hook_event_name": "PreToolUse"})
-        elif name in ("prompt", "stop"):  # As in a host, where a start comes first and takes the baseline.
-            send(session, listed["start"][0])
-        spent = milliseconds(lambda: answers.append(send(session, event)))  # noqa: B023
-        if expected not in answers[0] or (answers[0] and not expected):
-            sys.exit(f"Wrong answer to {name}: {answers[0][:300]}")
-        times.setdefault(name, []).append(spent)
+    (event, expected), session, answers = listed[name], f"task-{next(_counter)}", []
+    if name.startswith("after"):
+        send(session, event | {"hook_event_name": "PreToolUse"})
+    elif name in ("prompt", "stop"):  # As in a host, where a start comes first and takes the baseline.
+        send(session, listed["start"][0])
+    spent = milliseconds(lambda: answers.append(send(session, event)))
+    if expected not in answers[0] or (answers[0] and not expected):
+        sys.exit(f"Wrong answer to {name}: {answers[0][:300]}")
+    return spent
 
 
 def peak_megabytes(space: Workspace, codebase: str) -> float:
@@ -117,9 +116,10 @@ def measure(codebase: str) -> bool:
         others = peers.hooks(stack, release(codebase), SIZES[0], *SUBJECTS[codebase][:2])
         others["bare Python"] = lambda: subprocess.run([sys.executable, "-I", "-c", ""], check=True)
         times: dict[int, dict[str, list[float]]] = {size: {} for size in (0, *SIZES)}
-        for _ in range(ROUNDS):  # In turn, so that a busy moment slows all alike.
-            for size, space in spaces.items():
-                sample(space, codebase, times[size])
+        for turn in range(ROUNDS):  # In turn, so that a busy moment slows all alike.
+            for name in events(Path(), codebase):
+                for size in SIZES[:: -1 if turn % 2 else 1]:  # Whichever goes second finds warmer caches.
+                    times[size].setdefault(name, []).append(sample(spaces[size], codebase, name))
             for name, job in others.items():
                 times[0].setdefault(name, []).append(milliseconds(job))
         peak = max(peak_megabytes(space, codebase) for space in spaces.values())

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from pinlore_indexing import everyday
@@ -22,7 +22,7 @@ class Embedder:
     """A loaded model. Threads may share it. Raises `ModelUnavailable`."""
 
     def __init__(self, model: Model, *, download: bool = False, threads: int = 1) -> None:
-        self._model = model
+        self._model, self._threads = model, threads
         self.title, weights, tokenizer = files = locate(model, download=download)
         # ONNX Runtime reports usage by default, and reads this when it is imported.
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -33,7 +33,7 @@ class Embedder:
 
             onnxruntime.disable_telemetry_events()
             options = onnxruntime.SessionOptions()
-            options.intra_op_num_threads = threads
+            options.intra_op_num_threads = 1
             options.log_severity_level = 4
             options.add_session_config_entry("session.intra_op.allow_spinning", "0")
             self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
@@ -64,6 +64,14 @@ class Embedder:
     def documents(self, texts: Sequence[str]) -> Vectors:
         """One unit vector a row."""
         return self._embed_all(self._model.document_prefix, texts)
+
+    def each_document(self, texts: Iterable[str]) -> Iterator[Vectors]:
+        """In order. Texts are short, so a thread for each is quicker than several threads on one."""
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(self._threads) as pool:
+            apply = pool.map if self._threads > 1 else map
+            yield from apply(lambda text: self.documents([text])[0], texts)
 
     def _embed_all(self, prefix: str, texts: Sequence[str]) -> Vectors:
         import numpy as np

@@ -19,6 +19,7 @@ from pinlore_memory.recall.vectors import FOR_EVER, Filter, Progress, Row, Vecto
 from pinlore_memory.store import Store
 
 KEYWORDS_ONLY = "Recall is by keyword only."
+_CORES = min(os.cpu_count() or 1, 8)
 _SCOPE = "json_array(m.status, m.expires, m.branch, m.sensitivity, m.applies_to)"
 
 
@@ -68,7 +69,7 @@ def is_due(store: Store) -> bool:
     )
 
 
-def update_vectors(store: Store, progress: Progress | None = None, *, threads: int = 0) -> list[str]:
+def update_vectors(store: Store, progress: Progress | None = None, *, threads: int = _CORES) -> list[str]:
     """Embed what has changed, fetching the model if need be. Returns notices for the user."""
     if not store.project.settings.model_enabled:
         return []
@@ -122,7 +123,7 @@ def publish(
         raise PinloreError(
             f"{project.root} has no .pinlore/memories. Run this in the organisation's repository."
         )
-    embedder = Embedder(model, download=project.settings.model_download, threads=0)
+    embedder = Embedder(model, download=project.settings.model_download, threads=_CORES)
     shelf = Shelf(store.local, os.path.join(project.cache_dir, "published"), model)
     table = VectorTable(shelf.folder)
     shared = "m.layer = 'project' AND m.sensitivity != 'private'"

@@ -121,8 +121,9 @@ class VectorTable:
             for start in range(0, len(missing), _BATCH):
                 batch = missing[start : start + _BATCH]
                 found = texts([row.digest for row in batch])
-                for done, (digest, text) in enumerate(found.items(), start + 1):
-                    vectors[digest] = embedder.documents([text])[0]
+                made = zip(found, embedder.each_document(found.values()), strict=True)
+                for done, (digest, vector) in enumerate(made, start + 1):
+                    vectors[digest] = vector
                     if progress:
                         progress(done, len(missing))
                 embedded = [row for row in batch if row.digest in vectors]  # Some may have gone meanwhile.
