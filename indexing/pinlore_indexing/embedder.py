@@ -31,6 +31,10 @@ class Embedder:
             import onnxruntime
             from tokenizers import Tokenizer
 
+            # First, so that the weights reuse the 20 MB that reading it leaves behind.
+            self._tokenizer = Tokenizer.from_file(tokenizer)
+            self._tokenizer.no_padding()
+            self._tokenizer.enable_truncation(MAX_TOKENS)
             onnxruntime.disable_telemetry_events()
             options = onnxruntime.SessionOptions()
             options.intra_op_num_threads = 1
@@ -38,12 +42,9 @@ class Embedder:
             options.add_session_config_entry("session.intra_op.allow_spinning", "0")
             self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
             self._inputs = [given.name for given in self._session.get_inputs()]
-            self._tokenizer = Tokenizer.from_file(tokenizer)
-            self._tokenizer.no_padding()
-            self._tokenizer.enable_truncation(MAX_TOKENS)
             plain = [self._embed(model.query_prefix + text) for text in everyday.QUERIES]
             plain += [self._embed(model.document_prefix + text) for text in everyday.DOCUMENTS]
-            # Without it, unrelated texts have a cosine near 0 in any model. With it, granite's is 0.75.
+            # Taking it out gives unrelated texts a cosine near 0 in any model; granite's would be 0.75.
             self._centre: Vectors = np.mean(plain, axis=0)
             self.dimensions = len(self._centre)
         except Exception as error:  # Both libraries raise bare `Exception`s for a bad file.
