@@ -28,6 +28,7 @@ CHANGELOGS = {
     "marshmallow": ("3.23.1", "CHANGELOG.rst"),
 }
 HELD_OUT = "marshmallow"
+LEAST_RECALL = {"granite": 0.75, "minilm": 0.65}
 HTTP = {"werkzeug", "httpx", "urllib3"}
 """A long prompt about one of these is not foreign to another."""
 CASES, SMALL = (
@@ -87,7 +88,7 @@ def measure(model: str) -> bool:
                 results[group, name].append(holds)
     met = []
     for (group, name), each in sorted(results.items()):
-        least = 0.70 if name.startswith("silent") else 0.75 if model == "granite" else None
+        least = 0.70 if name.startswith("silent") else LEAST_RECALL.get(model)
         title = f"{model}, {group}: {name} ({sum(each)}/{len(each)})"
         met.append(report(title, sum(each) / len(each), "", least=least))
     return all(met)

@@ -85,6 +85,8 @@ def test_pooling_and_prefixes_take_effect(small):
     plain = small.documents(["cents"])[0]
     prefixed = Embedder(Model(name="minilm", query_prefix="Ask: "))
     assert prefixed.queries(["cents"])[0] @ plain < 0.95 < prefixed.documents(["cents"])[0] @ plain
+    both = Embedder(Model(name="minilm", query_prefix="whole ", document_prefix="whole euro "))
+    assert np.array_equal(both.queries(["euro cents"]), both.documents(["cents"]))
     first_token = Embedder(Model(name="minilm", pooling="cls")).documents(["cents"])[0]
     assert first_token @ plain < 0.95
     assert np.linalg.norm(first_token) == pytest.approx(1)
