@@ -116,7 +116,7 @@ def confirm(store: Store, memory: Memory, *, buffers: Buffers = None) -> Memory:
     if memory.review_on and memory.review_on <= today:
         changes["review_on"] = None
     if memory.status == "candidate":
-        layer = memory.destination or memory.layer
+        layer = memory.bound_for
         changes |= {"status": "active", "layer": layer, "destination": None}
         changes["branch"] = None if memory.layer == "task" and layer != "task" else memory.branch
         changes["confidence"] = max(memory.confidence, 0.9)
@@ -202,9 +202,7 @@ def restore(store: Store, memory: Memory) -> Memory:
 
 def outranks(memory: Memory, other: Memory) -> bool:
     """Whether `other` may not loosen it. A candidate is weighed as the layer that it is bound for."""
-    return memory.status == "active" and memory.outranks(
-        other._replace(layer=other.destination or other.layer)
-    )
+    return memory.status == "active" and memory.outranks(other._replace(layer=other.bound_for))
 
 
 def tombstone(project: Project, key: str) -> str:

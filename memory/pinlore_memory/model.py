@@ -127,6 +127,16 @@ class Memory(NamedTuple):
     def date(self) -> str | None:
         return self.updated or self.created
 
+    @property
+    def bound_for(self) -> str:
+        """Its layer, or the one that a candidate joins when it is confirmed."""
+        return self.destination or self.layer
+
+    @property
+    def sets_aside(self) -> tuple[str, ...]:
+        """The ids of the memories that it would replace or be an exception to."""
+        return self.supersedes + self.exception_to
+
     def outranks(self, other: "Memory") -> bool:
         return LAYERS.index(self.layer) < LAYERS.index(other.layer)
 

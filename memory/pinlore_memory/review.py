@@ -80,7 +80,7 @@ def _candidate(store: Store, memory: Memory) -> Item:
             return Item(reason, memory, "It is about a memory that is no longer active.", about, "reject")
         effect = "rewords" if memory.corrects else "archives"
         return Item(reason, memory, f"Accepting it {effect} {about.id}.", about)
-    detail = f"Proposed for the {memory.destination or memory.layer} layer."
+    detail = f"Proposed for the {memory.bound_for} layer."
     if memory.supersedes and (old := store.by_ids(memory.supersedes)):
         return Item(
             "candidate", memory, f"{detail} Accepting it retires {', '.join(old)}.", min(old.values())

@@ -30,7 +30,11 @@ def recommend(a: Memory, b: Memory, placements: presenting.Placements) -> Recomm
     """Goes by authority, scope, validity, confirmation and source. The date only breaks a tie."""
     pairs = ((a, b), (b, a))
     for first, second in pairs:
-        if _layer(first) == "project" and _is_for_all_projects(second) and first.id not in _claims(second):
+        if (
+            first.bound_for == "project"
+            and _is_for_all_projects(second)
+            and first.id not in second.sets_aside
+        ):
             return Recommendation("narrows", first, second, "yours should still hold in your other projects")
         if lifecycle.outranks(first, second):
             return Recommendation(
@@ -70,7 +74,7 @@ def settle(store: Store, first: Memory, way: str, second: Memory, *, until: str 
         _let_both_stand(store, first, second)
     elif lifecycle.outranks(second, first):
         raise Refusal(
-            f"A {_layer(first)} memory cannot loosen {second.id} of the {second.layer} layer. "
+            f"A {first.bound_for} memory cannot loosen {second.id} of the {second.layer} layer. "
             "Change it there, or let it replace this one."
         )
     elif way == "replaces":
@@ -107,17 +111,9 @@ def _let_both_stand(store: Store, a: Memory, b: Memory) -> None:
     lifecycle.edit(store, lower, stands_with=(*lower.stands_with, higher.id), **kept)
 
 
-def _layer(memory: Memory) -> str:
-    return memory.destination or memory.layer
-
-
-def _claims(memory: Memory) -> tuple[str, ...]:
-    return memory.supersedes + memory.exception_to
-
-
 def _is_for_all_projects(memory: Memory) -> bool:
     is_local = memory.anchors or memory.imported_from or memory.sensitivity == "private"
-    return _layer(memory) == "user" and not is_local
+    return memory.bound_for == "user" and not is_local
 
 
 def _is_narrower(memory: Memory, other: Memory) -> bool:

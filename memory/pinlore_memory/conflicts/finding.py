@@ -79,9 +79,9 @@ def warnings_for(store: Store, memory: Memory) -> list[Likeness]:
 def conflict(a: Memory, b: Memory) -> str:
     """Why two memories cannot both hold, or the empty string, as for a pair that a person has settled."""
     for high, low in ((a, b), (b, a)):
-        if high.id in low.supersedes + low.exception_to and lifecycle.outranks(high, low):
+        if high.id in low.sets_aside and lifecycle.outranks(high, low):
             attempt = "supersede" if high.id in low.supersedes else "make an exception to"
-            return f"a {low.destination or low.layer} memory cannot {attempt} one of the {high.layer} layer"
+            return f"a {low.bound_for} memory cannot {attempt} one of the {high.layer} layer"
     if a.imported_from and (a.imported_from, a.created) == (b.imported_from, b.created):
         return ""  # They stood in one file at one time, under headings that tell them apart.
     return contradiction(a.text, b.text) if _may_meet(a, b) else ""
@@ -111,8 +111,7 @@ def _settles(a: Memory, b: Memory) -> bool:
 
 
 def _set_aside_by(store: Store, memory: Memory) -> dict[str, Memory]:
-    ids = memory.supersedes + memory.exception_to
-    return store.by_ids(ids) if ids else {}
+    return store.by_ids(memory.sets_aside) if memory.sets_aside else {}
 
 
 def _overlap(a: Anchor, b: Anchor) -> bool:

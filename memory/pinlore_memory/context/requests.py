@@ -38,9 +38,7 @@ def context_for(
     briefing = Briefing(store, tokens=tokens, buffers=buffers)
     focuses = [_focus(store, sources, place) for place in places]
     briefing.cover_code(focuses)
-    if folders := tuple(
-        each.path.removeprefix("./").lstrip("/") for each in focuses if each.path.endswith("/")
-    ):
+    if folders := tuple(each.path.lstrip("/") for each in focuses if each.path.endswith("/")):
         inside = [path for path in selection.pinned_paths(store) if path.startswith(folders)]
         briefing.picks += selection.pinned(store, map(Focus, inside))
     if error:

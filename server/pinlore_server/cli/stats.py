@@ -52,7 +52,7 @@ def _rows(figures: Figures) -> Iterator[tuple[str, str, str]]:
     yield "Context", "tokens", f"{given}, {count(context['tokens'], 'token')}"
     sentence = "{stopped} stopped, {overridden} overridden, {found_afterwards} found afterwards"
     yield "Breaches", "stopped", sentence.format(**figures["breaches"])
-    commands, repeated = figures["failures"].values()
+    commands, repeated = figures["failures"]["commands"], figures["failures"]["repeated"]
     yield "Failures", "repeated_failures", f"{count(commands, 'failed command')}, {count(repeated, 'repeat')}"
     sentence = "{proposed} proposed, {accepted} accepted, {rejected} rejected, {waiting} waiting"
     yield "Candidates", "proposed", sentence.format(**figures["candidates"])
